@@ -11,6 +11,9 @@
     needs_bridge_netfilter: true
     preflight_refuses_cgroup_v1: false
     preflight_refuses_our_etcd: false
+    preflight_wants_lts_kernel: false
+    # Those of the checks that the lab may ignore which an upgrade runs too.
+    upgrade_checks: []
     # What a kubelet needs in a container that shares the host's disk.
     kubelet:
       cgroupDriver: cgroupfs
@@ -20,8 +23,11 @@
     proxy: { conntrack: { maxPerCore: 0 } }
     # For `start: cluster` with one control plane, unless --no-shortcuts is given.
     tuning:
-      controllerManager: { extraArgs: { leader-elect: "false", kube-api-qps: "500", kube-api-burst: "500" } }
-      scheduler: { extraArgs: { leader-elect: "false" } }
+      cluster:
+        controllerManager: { extraArgs: { leader-elect: "false", kube-api-qps: "500", kube-api-burst: "500" } }
+        scheduler: { extraArgs: { leader-elect: "false" } }
+        etcd: { local: { extraArgs: { heartbeat-interval: "20", election-timeout: "100" } } }
+      proxy: { iptables: { minSyncPeriod: 10ms } }
     # Scripts of images/node/scripts that `start: cluster` runs after init.
     after_init: []
     substitutions:
@@ -31,17 +37,29 @@
 - when: 1.19..1.21
   set: { after_init: [cluster-endpointslices] }
 - when: 1.22..
-  set: { config_api: v1beta3, etcd: 3.5.16 }
+  set:
+    config_api: v1beta3
+    etcd: 3.5.16
+    tuning: { cluster: { etcd: { local: { extraArgs: { unsafe-no-fsync: "true" } } } } }
 - when: 1.24..
   set: { cri_socket: "unix:///run/containerd/containerd.sock" }
 - when: 1.30..
   set: { needs_bridge_netfilter: false }
 - when: 1.31..
-  set: { config_api: v1beta4, extra_args_are_lists: true, substitutions: { crictl: null } }
-- when: 1.34..
+  set:
+    config_api: v1beta4
+    extra_args_are_lists: true
+    substitutions: { crictl: null }
+    tuning: { cluster: { apiServer: { extraEnvs: [{ name: GOGC, value: "300" }] } } }
+- when: [1.31.14..1.31, 1.32.10..1.32, 1.33.6..]
   set: { preflight_refuses_our_etcd: true }
+- when: 1.32..
+  set: { preflight_wants_lts_kernel: true, upgrade_checks: [SystemVerification] }
+# Before 1.35 it is the default, but an upgrade carries the setting over.
+- when: 1.34..
+  set: { kubelet: { failCgroupV1: false } }
 - when: 1.35..
-  set: { debian: trixie, preflight_refuses_cgroup_v1: true, kubelet: { failCgroupV1: false } }
+  set: { debian: trixie, preflight_refuses_cgroup_v1: true }
 # The first Debian with containerd 2.
 - when: 1.36..
   set: { debian: forky }

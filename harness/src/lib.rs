@@ -39,8 +39,8 @@ mod testing;
 pub mod cli;
 
 pub use base::{BadInput, Settings};
+pub use evidence::StepRecord;
 pub use images::Fetch;
-pub use lab::StepRecord;
 pub use matrix::{Cell, Details, Matrix, NicSketch, NodeSketch, Status, Topology};
 pub use run::{Event, Run};
 pub use scenario::{Basis, Scenario};

@@ -1,24 +1,13 @@
 //! Long commands on the host.
 
 use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 
-use rustix::process::{Pid, Signal, kill_process_group};
-
-struct Terminate(Option<Pid>);
-
-impl Drop for Terminate {
-    fn drop(&mut self) {
-        let _ = self.0.map(|group| kill_process_group(group, Signal::TERM));
-    }
-}
-
-/// If the future is dropped, the command and its children are asked to clean up and end.
+/// The command and its children are asked to clean up and end if the future is dropped or this process is killed.
 pub(crate) async fn run_to_end(mut command: Command) -> std::io::Result<ExitStatus> {
-    command.process_group(0);
-    let mut child = tokio::process::Command::from(command).spawn()?;
-    let mut guard = Terminate(child.id().and_then(|id| Pid::from_raw(id as i32)));
-    let status = child.wait().await;
-    guard.0 = None;
-    status
+    // However we end, the kernel closes this pipe.
+    let mut watcher = tokio::process::Command::new("sh");
+    let watcher = watcher.args(["-c", "read -r _; kill -TERM 0"]).stdin(Stdio::piped()).process_group(0).spawn()?;
+    command.process_group(watcher.id().map_or(0, u32::cast_signed));
+    tokio::process::Command::from(command).status().await
 }

@@ -11,6 +11,8 @@ pub struct Host {
     pub cpus: usize,
     /// Whether the `br_netfilter` module is loaded.
     pub bridge_netfilter: bool,
+    /// The kernel's first two numbers.
+    pub kernel: (u32, u32),
     /// Where kubeadm's preflight can read the kernel's configuration.
     pub kernel_config: Option<PathBuf>,
 }
@@ -24,7 +26,9 @@ impl Host {
     pub fn detect() -> Self {
         let release = Self::kernel_release();
         let configs = ["/proc/config.gz".into(), format!("/boot/config-{release}")];
+        let mut numbers = release.split(['.', '-']).map(|part| part.parse().unwrap_or_default());
         Self {
+            kernel: numbers.next().zip(numbers.next()).unwrap_or_default(),
             cgroup_v2: Path::new("/sys/fs/cgroup/cgroup.controllers").exists(),
             cpus: std::thread::available_parallelism().map_or(1, usize::from),
             bridge_netfilter: Path::new("/proc/sys/net/bridge").exists(),

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use indexmap::IndexMap;
+
 /// A mistake in a scenario, an option or a result folder. The command exits with status 2.
 #[derive(Debug, thiserror::Error)]
 pub struct BadInput {
@@ -46,4 +48,9 @@ pub(crate) fn choices(given: &str, known: impl IntoIterator<Item = impl AsRef<st
         Some(best) if likeness(best) > 0.85 => format!("did you mean `{best}`?"),
         Some(_) => format!("use one of: {}", known.join(", ")),
     }
+}
+
+/// Looks a name up among a scenario's nodes, networks or the like.
+pub(crate) fn named<'a, T>(what: &str, name: &str, among: &'a IndexMap<String, T>) -> Result<&'a T, String> {
+    among.get(name).ok_or_else(|| format!("there is no {what} `{name}`; {}", choices(name, among.keys())))
 }

@@ -15,6 +15,6 @@ pub(crate) use child::run_to_end;
 pub(crate) use files::write_whole;
 pub use host::Host;
 pub use input::BadInput;
-pub(crate) use input::{bad_input, choices};
+pub(crate) use input::{bad_input, choices, named};
 pub use settings::Settings;
-pub(crate) use text::printable;
+pub(crate) use text::{EXCERPT_WIDTH, clipped, last_lines, printable, quoted, word};

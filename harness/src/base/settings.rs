@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::bad_input;
 
-/// Where bootlab keeps and finds things. `docs/settings.md` names the variable behind each field.
+/// Where bootlab keeps and finds things. `docs/commands.md` names the variable behind each field.
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// The cache folder.

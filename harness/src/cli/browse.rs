@@ -6,9 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::terminal::print;
-use crate::base::{bad_input, printable};
+use crate::base::{bad_input, printable, quoted, word};
 use crate::matrix::Status;
-use crate::plan::{quoted, word};
 use crate::reports::text::table;
 use crate::run::Engine;
 use crate::scenario::Scenario;
@@ -70,7 +69,7 @@ pub async fn versions(spec: Option<&str>) -> Result<Status> {
             Some(Origin::Conda(_)) => {
                 format!("conda-forge, with etcd {}", engine.catalog.traits(Some(&build.version))?.etcd)
             }
-            _ if build.registry.is_some() => "the official release".into(),
+            _ if build.official_images => "the official release".into(),
             _ => printable(&build.spec),
         };
         anyhow::Ok(vec![target.label, product.to_string(), origin])

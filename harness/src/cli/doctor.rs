@@ -38,7 +38,7 @@ pub async fn doctor() -> Result<Status> {
             ),
         ),
         ("node image", node_image(&engine, docker.as_ref().is_ok_and(|(_, built)| *built))),
-        ("kernel", kernel()),
+        ("kernel", kernel(&engine)),
         ("cgroups", cgroups(&engine)),
         ("bridge netfilter", bridge_netfilter(&engine)),
         ("inotify", inotify()),
@@ -68,10 +68,9 @@ fn node_image(engine: &Engine, built: bool) -> Need {
     }
 }
 
-fn kernel() -> Need {
+fn kernel(engine: &Engine) -> Need {
     let release = Host::kernel_release();
-    let numbers: Vec<u32> = release.split(['.', '-']).map_while(|part| part.parse().ok()).collect();
-    if numbers[..] >= [5, 4][..] {
+    if engine.host.kernel >= (5, 4) {
         Met(release)
     } else {
         Unmet(format!("unsupported: {release} is older than 5.4; upgrade the kernel"))

@@ -11,9 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::args::Which;
 use super::terminal::print;
-use crate::base::{Settings, bad_input, printable};
+use crate::base::{Settings, bad_input, named, printable};
 use crate::matrix::Status;
-use crate::plan::Place;
 
 /// What a holder leaves in a lab's folder.
 #[derive(Serialize, Deserialize)]
@@ -76,9 +75,7 @@ impl Found {
 
 pub fn shell(which: Which, node: Option<String>, command: &[String]) -> Result<u8> {
     let containers = Found::one(which)?.kept.containers;
-    let container = node
-        .map_or(Ok(&containers[0]), |node| Place::default().find("node", &node, &containers))
-        .map_err(|problem| bad_input(problem.message))?;
+    let container = node.map_or(Ok(&containers[0]), |node| named("node", &node, &containers)).map_err(bad_input)?;
     let terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
     let error = std::os::unix::process::CommandExt::exec(&mut crate::docker::shell(container, command, terminal));
     Err(error).context("`bootlab shell` needs the docker command")

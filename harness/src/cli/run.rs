@@ -2,7 +2,6 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
 
 use anyhow::{Result, bail};
 
@@ -10,7 +9,7 @@ use super::args::{RunArgs, UpArgs};
 use super::holder;
 use super::progress::Progress;
 use super::terminal::{interrupted, note, print, width};
-use crate::base::{bad_input, printable};
+use crate::base::{bad_input, printable, word};
 use crate::matrix::{Matrix, Status};
 use crate::plan::Work;
 use crate::reports::{Existing, text};
@@ -54,11 +53,7 @@ async fn dry_run(run: Run) -> Result<Status> {
     for cell in Matrix::new(jobs.iter().map(|job| runner.blank(job)).collect()).cells {
         let plan = if cell.artifacts.is_some() { "run".into() } else { format!("{}: {}", cell.verdict, cell.reason) };
         let expected = cell.expected.map_or("either".into(), |verdict| verdict.to_string());
-        rows.push(
-            [cell.row(), cell.version, crate::plan::word(cell.basis), expected, plan]
-                .map(|text| printable(&text))
-                .to_vec(),
-        );
+        rows.push([cell.row(), cell.version, word(cell.basis), expected, plan].map(|text| printable(&text)).to_vec());
     }
     Ok(print(&text::table(&rows, usize::MAX)))
 }
@@ -85,9 +80,9 @@ pub async fn up(args: UpArgs) -> Result<Status> {
         .await?;
     let cell = runner.blank(&job);
     let Work::Run(plan) = &job.work else { bail!("{cell}") };
-    let (name, mut began) = (cell.name(), Instant::now());
+    let name = cell.name();
     let started = tokio::select! {
-        started = runner.up(&name, plan, &mut began) => Some(started),
+        started = runner.up(&name, plan) => Some(started),
         () = interrupted()? => None,
     };
     runner.engine.settle().await;

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, bail};
 use bollard::errors::Error;
@@ -178,15 +177,13 @@ impl Docker {
         Ok(details.host_config.and_then(|host| host.network_mode).unwrap_or_default())
     }
 
-    /// Whether the engine has seen a container reach its memory limit.
-    pub async fn ran_out_of_memory(&self, container: &str, since: SystemTime) -> Result<bool> {
-        let stamp = |time: SystemTime| {
-            time.duration_since(UNIX_EPOCH).map(|time| format!("{}.{:09}", time.as_secs(), time.subsec_nanos()))
-        };
+    /// Returns when a container reaches its memory limit. Asking afterwards would not do: the engine remembers
+    /// only its last 256 events.
+    pub async fn out_of_memory(&self, container: &str) -> Result<()> {
         let filters = HashMap::from([("container", vec![container]), ("event", vec!["oom"])]);
-        let options =
-            EventsOptionsBuilder::new().since(&stamp(since)?).until(&stamp(SystemTime::now())?).filters(&filters);
-        Ok(self.0.events(Some(options.build())).try_next().await?.is_some())
+        let options = EventsOptionsBuilder::new().since("1").filters(&filters);
+        let event = self.0.events(Some(options.build())).try_next().await;
+        event.ok().flatten().map(drop).context("the connection to Docker was lost")
     }
 
     /// The id of each container with a label (`KEY` or `KEY=VALUE`), and that label's value.

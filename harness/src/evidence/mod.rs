@@ -3,7 +3,9 @@
 mod capture;
 mod observation;
 mod scrub;
+mod timeline;
 
 pub(crate) use capture::Capture;
 pub(crate) use observation::{Observation, Progress};
 pub(crate) use scrub::{normalise, redact};
+pub use timeline::StepRecord;

@@ -3,17 +3,22 @@
 use std::collections::BTreeMap;
 use std::io::{Read, Seek};
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 use futures_util::future::join_all;
 
+use super::Running;
 use super::agent::{Io, memory_file};
 use super::machine::Machine;
-use super::{Running, StepRecord};
-use crate::evidence::{Observation, normalise, redact};
+use crate::evidence::{Observation, StepRecord, normalise, redact};
 use crate::plan::{Script, Source};
 
 impl Running {
+    pub fn age(&self) -> Duration {
+        self.history.age()
+    }
+
     pub fn timeline(&self) -> Vec<StepRecord> {
         self.history.records()
     }

@@ -8,15 +8,14 @@ use anyhow::{Result, ensure};
 use super::Running;
 use super::agent::Io;
 use super::machine::Machine;
-use crate::base::bad_input;
+use crate::base::{bad_input, named};
 use crate::docker::Purpose;
 use crate::plan::{Nic, Node, Place, Script, Step};
 
 impl Running {
     /// Runs bash on a node, and returns its exit status and output.
     pub async fn shell(&self, node: &str, command: &str) -> Result<(i32, String)> {
-        let machine =
-            Place::default().find("node", node, &self.switch.machines).map_err(|problem| bad_input(problem.message))?;
+        let machine = named("node", node, &self.switch.machines).map_err(bad_input)?;
         let (script, capture) = (Script::Shell(command.into()), Mutex::default());
         let code = tokio::time::timeout(
             self.supplier.settings.stretch(Step::TIMEOUT),
@@ -28,11 +27,9 @@ impl Running {
 
     /// Gives a running container a NIC on one of the lab's networks. `number` is different for each.
     pub async fn attach(&self, container: &str, network: &str, address: IpAddr, number: usize) -> Result<()> {
-        let place = Place::default();
-        let found = place
-            .find("network", network, &self.plan.networks)
-            .and_then(|found| Ok((found, found.addresses(&[address.to_string()], &place)?)));
-        let (found, addresses) = found.map_err(|problem| bad_input(problem.message))?;
+        let found = named("network", network, &self.plan.networks).map_err(bad_input)?;
+        let addresses = found.addresses(&[address.to_string()], &Place::default());
+        let addresses = addresses.map_err(|problem| bad_input(problem.message))?;
         ensure!(
             !self.plan.nodes.values().any(|node| node.addresses_on(network).any(|taken| taken == address)),
             "a node has {address} already"

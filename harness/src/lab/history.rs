@@ -3,27 +3,9 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-
-use crate::evidence::{Capture, Observation, Progress, redact};
+use crate::base::last_lines;
+use crate::evidence::{Capture, Observation, Progress, StepRecord, redact};
 use crate::plan::Step;
-
-/// One line of a cell's timeline.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct StepRecord {
-    /// The command, or what the step did.
-    pub title: String,
-    /// Where it ran.
-    pub node: String,
-    /// Seconds from the lab's start.
-    pub started: f64,
-    /// How long it took, or had taken when the cell ended.
-    pub seconds: f64,
-    /// `ok`, `still running`, or what went wrong.
-    pub outcome: String,
-    /// The file in the cell's folder that holds its output.
-    pub log: String,
-}
 
 #[derive(Debug)]
 pub enum End {
@@ -45,13 +27,17 @@ pub struct History {
     entries: Mutex<Vec<Arc<Entry>>>,
 }
 
-pub fn seconds(span: Duration) -> f64 {
+fn seconds(span: Duration) -> f64 {
     span.as_millis() as f64 / 1000.0
 }
 
 impl History {
     pub fn new(began: Instant) -> Self {
         Self { began, entries: Mutex::default() }
+    }
+
+    pub fn age(&self) -> Duration {
+        self.began.elapsed()
     }
 
     pub fn begin(&self, step: &Step) -> Arc<Entry> {
@@ -106,10 +92,6 @@ impl Entry {
         }
     }
 
-    pub fn text(&self) -> String {
-        redact(&self.output.lock().expect("no panic holds it").text())
-    }
-
     /// Fails, with the end of its output, if it ended in a way that makes the cell an error.
     pub fn check(&self) -> anyhow::Result<()> {
         match self.end.get() {
@@ -120,12 +102,9 @@ impl Entry {
             }
             Some(_) => {}
         }
-        let text = self.text();
-        let mut last: Vec<&str> =
-            text.trim_end().lines().rev().take(6).map(|line| &line[..line.floor_char_boundary(400)]).collect();
-        last.push("");
-        last.reverse();
+        let output = redact(&self.output.lock().expect("no panic holds it").text());
+        let last: String = last_lines(&output).iter().map(|line| format!("\n{line}")).collect();
         let title = self.step.title.lines().next().unwrap_or_default();
-        anyhow::bail!("the step `{title}` on {} {}{}", self.step.node, self.outcome(), last.join("\n"))
+        anyhow::bail!("the step `{title}` on {} {}{last}", self.step.node, self.outcome())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::sync::{Arc, Mutex, RwLock};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use tokio::net::UnixListener;
@@ -25,7 +25,6 @@ pub struct Machine {
     listener: UnixListener,
     /// Replaced at each power-on.
     life: RwLock<(Arc<Agent>, Arc<Node>)>,
-    created: SystemTime,
 }
 
 impl Machine {
@@ -62,7 +61,6 @@ impl Machine {
         shares.push(Share { from: claim.folder.clone(), to: CLAIM_MOUNT.into() });
         let command =
             ["python3".into(), "-IS".into(), format!("{CLAIM_MOUNT}/{script}"), format!("{CLAIM_MOUNT}/{socket}")];
-        let created = SystemTime::now();
         let container = claim
             .create(
                 supplier.docker().await?,
@@ -70,7 +68,7 @@ impl Machine {
             )
             .await?;
         let life = RwLock::new((power_on(supplier, &container, &listener).await?, Arc::new(node.clone())));
-        Ok(Self { container, supplier: supplier.clone(), listener, life, created })
+        Ok(Self { container, supplier: supplier.clone(), listener, life })
     }
 
     pub fn agent(&self) -> Arc<Agent> {
@@ -150,15 +148,10 @@ impl Machine {
         self.output(script, Io { stdin: Some(stdin), ..Io::default() }).await.map(drop)
     }
 
-    /// Fails if the node is down, lost one of the lab's units, or had anything killed for memory.
+    /// Fails if the node is down, lost one of the lab's units, or ran out of memory or disk.
     pub async fn check_sound(&self) -> Result<()> {
         let script = Script::lab("soundness", ["containerd.service", "etcd.service", "pod-network.service"]);
-        let (out_of_memory, checked) = tokio::join!(
-            async { self.supplier.docker().await?.ran_out_of_memory(&self.container, self.created).await },
-            self.output(&script, Io::default())
-        );
-        ensure!(!out_of_memory?, "a process was killed for memory");
-        checked.map(drop)
+        self.output(&script, Io::default()).await.map(drop)
     }
 }
 

@@ -13,10 +13,13 @@ mod metadata;
 mod pki;
 mod request_log;
 mod running;
+mod services;
+mod soundness;
 mod steps;
 mod store;
+mod supplies;
 mod switch;
 
-pub use history::StepRecord;
 pub(crate) use request_log::RequestLog;
 pub(crate) use running::Running;
+pub(crate) use supplies::Supplies;

@@ -1,31 +1,21 @@
-//! Brings a plan's machines and services up, and says whether they are still sound.
+//! Brings a plan's machines up, and holds them and all that runs beside them.
 
-use std::collections::{BTreeMap, HashMap};
-use std::net::{IpAddr, SocketAddr};
-use std::sync::{Arc, Mutex};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use futures_util::future::try_join_all;
 use tokio::task::{AbortHandle, JoinSet};
 
 use super::dns::Dns;
 use super::history::History;
 use super::machine::Machine;
-use super::switch::{METADATA_ADDRESS, Switch};
-use super::{RequestLog, balancer, metadata, pki, store};
+use super::switch::Switch;
+use super::{RequestLog, Supplies, pki, services};
 use crate::docker::{Claim, Share};
-use crate::images::{ReadyImage, Supplier};
+use crate::images::Supplier;
 use crate::plan::Plan;
-
-/// What a plan needs from the cache and the engine, all present.
-pub struct Supplies {
-    /// By node.
-    pub images: Vec<ReadyImage>,
-    store: Vec<u8>,
-    /// Of every binary and image.
-    pub digests: BTreeMap<String, String>,
-}
 
 pub struct Running {
     pub plan: Arc<Plan>,
@@ -39,39 +29,13 @@ pub struct Running {
     pub(super) notes: Mutex<Vec<String>>,
     /// Services and background steps, which end with the lab.
     pub(super) tasks: Mutex<JoinSet<Result<()>>>,
-    balancers: Mutex<HashMap<String, AbortHandle>>,
+    /// Why the first of those failed. A lab that is judged again is still broken.
+    pub(super) broken: OnceLock<String>,
+    pub(super) balancers: Mutex<HashMap<String, AbortHandle>>,
     pub claim: Arc<Claim>,
 }
 
 impl Running {
-    pub async fn supplies(supplier: &Arc<Supplier>, plan: &Plan) -> Result<Supplies> {
-        let parts = plan.software.iter().flat_map(|software| {
-            software.parts().map(move |part| async move {
-                let owner = match &software.build {
-                    _ if software.etcd.parts.contains(part) => software.etcd.version.to_string(),
-                    Some(build) if build.parts.contains(part) => build.label.clone(),
-                    _ => software.coredns.version.to_string(),
-                };
-                anyhow::Ok(
-                    supplier
-                        .part(part)
-                        .await?
-                        .into_iter()
-                        .map(move |(name, digest)| (format!("{name} {owner}"), digest)),
-                )
-            })
-        });
-        let (parts, images) = tokio::try_join!(
-            try_join_all(parts),
-            try_join_all(plan.nodes.values().map(|node| supplier.node_image(&node.image)))
-        )?;
-        let of_images =
-            plan.nodes.keys().zip(&images).map(|(node, image)| (format!("image of {node}"), image.id.clone()));
-        let store = store::store(supplier, plan, &images[0]).await?;
-        let digests = parts.into_iter().flatten().chain(of_images).chain(store.digests).collect();
-        Ok(Supplies { store: store.archive, images, digests })
-    }
-
     /// Boots the machines, with their networks and the lab's services in place first.
     pub async fn start(supplier: &Arc<Supplier>, plan: &Arc<Plan>, supplies: Supplies) -> Result<Self> {
         let (began, claim, secrets) = (Instant::now(), supplier.cache.claims.claim()?, pki::etcd_files(plan)?);
@@ -86,17 +50,10 @@ impl Running {
             created.await.with_context(|| format!("creating the node {}", node.name))
         });
         let machines = try_join_all(create).await?.into_iter().collect();
-        let service_addresses = |network: &str| {
-            let balancers = plan
-                .balancers
-                .values()
-                .filter(|balancer| balancer.network == network)
-                .map(|balancer| balancer.listen.ip());
-            let metadata = plan.cloud.iter().map(|_| IpAddr::from(METADATA_ADDRESS));
-            balancers.chain(metadata).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
-        };
         let lab = Self {
-            switch: Arc::new(Switch::new(machines, &plan.networks, service_addresses).await?),
+            switch: Arc::new(
+                Switch::new(machines, &plan.networks, |network| services::addresses(plan, network)).await?,
+            ),
             plan: plan.clone(),
             supplies,
             supplier: supplier.clone(),
@@ -105,11 +62,13 @@ impl Running {
             history: History::new(began),
             notes: Mutex::default(),
             tasks: Mutex::default(),
+            broken: OnceLock::new(),
             balancers: Mutex::default(),
             claim,
         };
         tokio::try_join!(
             lab.start_services(),
+            lab.watch_memory(),
             try_join_all(lab.switch.machines.values().map(|machine| lab.switch.plug(machine)))
         )?;
         Ok(lab)
@@ -120,81 +79,6 @@ impl Running {
             machine.boot().await.with_context(|| format!("booting the node {name}"))
         });
         try_join_all(boot).await.map(drop)
-    }
-
-    fn serve(&self, name: String, service: impl Future<Output = Result<()>> + Send + 'static) -> AbortHandle {
-        let watched =
-            async move { service.await.and_then(|()| bail!("it stopped")).with_context(|| format!("{name} died")) };
-        self.tasks.lock().expect("no panic holds it").spawn(watched)
-    }
-
-    async fn start_services(&self) -> Result<()> {
-        let mut dns = self.dns.server(&self.plan, &self.switch).await?;
-        self.serve("lab DNS".into(), async move { Ok(dns.block_until_done().await?) });
-        if let Some(cloud) = self.plan.cloud.clone().map(Arc::new) {
-            for network in self.plan.networks.keys() {
-                let listener = self.switch.listen(network, SocketAddr::from((METADATA_ADDRESS, 80))).await?;
-                let service = metadata::router(cloud.clone(), network, self.metadata_log.clone())
-                    .into_make_service_with_connect_info::<SocketAddr>();
-                self.serve("the metadata service".into(), async { Ok(axum::serve(listener, service).await?) });
-            }
-        }
-        for (name, balancer) in &self.plan.balancers {
-            self.set_balancer(name, balancer.start).await?;
-        }
-        Ok(())
-    }
-
-    pub(super) async fn set_balancer(&self, name: &str, up: bool) -> Result<()> {
-        let serving = self.balancers.lock().expect("no panic holds it").remove(name);
-        let task = match serving {
-            Some(task) if up => task,
-            Some(task) => {
-                task.abort();
-                while !task.is_finished() {
-                    tokio::task::yield_now().await;
-                }
-                return Ok(());
-            }
-            None if up => {
-                let balancer = self.plan.balancers[name].clone();
-                let listener = self.switch.listen(&balancer.network, balancer.listen).await?;
-                self.serve(
-                    format!("the load balancer {name}"),
-                    balancer::serve(listener, balancer, self.switch.clone()),
-                )
-            }
-            None => return Ok(()),
-        };
-        self.balancers.lock().expect("no panic holds it").insert(name.to_owned(), task);
-        Ok(())
-    }
-
-    pub(super) fn check_up(&self) -> Result<()> {
-        self.switch
-            .machines
-            .iter()
-            .try_for_each(|(name, machine)| machine.agent().check_alive().with_context(|| format!("on {name}")))
-    }
-
-    /// What can be told without asking the nodes: each is up, no service has died, no background step has failed.
-    pub(super) fn check_standing(&self) -> Result<()> {
-        self.check_up()?;
-        while let Some(ended) = self.tasks.lock().expect("no panic holds it").try_join_next() {
-            match ended {
-                Err(error) if error.is_cancelled() => {}
-                ended => ended??,
-            }
-        }
-        self.history.entries().iter().try_for_each(|entry| entry.check())
-    }
-
-    pub(super) async fn check_machines(&self) -> Result<()> {
-        let check =
-            self.switch.machines.iter().map(|(name, machine)| async move {
-                machine.check_sound().await.with_context(|| format!("on {name}"))
-            });
-        try_join_all(check).await.map(drop).context("the lab is not sound")
     }
 
     /// Each node's container.

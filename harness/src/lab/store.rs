@@ -1,6 +1,6 @@
 //! Imports pod images once, in a node of their own, into a small archive that every later node unpacks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -28,10 +28,7 @@ pub struct Store {
 
 pub async fn store(supplier: &Arc<Supplier>, plan: &Plan, image: &ReadyImage) -> Result<Store> {
     let assets = &supplier.catalog.assets;
-    let contents = plan
-        .software
-        .iter()
-        .map(|software| (software.binaries(), software.build.as_ref().map(|build| &build.registry)));
+    let contents = plan.software.iter().map(|software| (software.binaries(), software.has_official_images()));
     let recipe = (
         env!("CARGO_PKG_VERSION"),
         [FILE, PULLED],
@@ -70,7 +67,7 @@ async fn import(supplier: &Arc<Supplier>, plan: &Plan, image: &ReadyImage, folde
     let claim = supplier.cache.claims.claim()?;
     let machine = Machine::create(supplier, &claim, &node, image, Vec::new()).await?;
     machine.prepare(&[], &[]).await?;
-    let switch = Switch::new(IndexMap::from([(node.name, machine)]), &plan.networks, |_| Vec::new()).await?;
+    let switch = Switch::new(IndexMap::from([(node.name, machine)]), &plan.networks, |_| BTreeSet::new()).await?;
     let machine = &switch.machines[0];
     switch.plug(machine).await?;
     machine.boot().await?;

@@ -3,8 +3,9 @@
 //! A namespace has no link but its bridge's ports, so nothing leads to the host, to another network or to
 //! another lab, and it vanishes with the harness.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 use std::os::fd::{AsFd, OwnedFd};
 
 use anyhow::{Context, Result, anyhow};
@@ -16,9 +17,8 @@ use tokio::net::TcpListener;
 
 use super::agent::{Io, memory_file};
 use super::machine::Machine;
-use crate::plan::{Network, Nic, Script, word};
-
-pub const METADATA_ADDRESS: Ipv4Addr = Ipv4Addr::new(169, 254, 169, 254);
+use crate::base::word;
+use crate::plan::{Network, Nic, Script};
 
 pub struct Switch {
     namespaces: IndexMap<String, OwnedFd>,
@@ -30,7 +30,7 @@ impl Switch {
     pub async fn new(
         machines: IndexMap<String, Machine>,
         networks: &IndexMap<String, Network>,
-        services: impl Fn(&str) -> Vec<IpAddr>,
+        services: impl Fn(&str) -> BTreeSet<IpAddr>,
     ) -> Result<Self> {
         let (helper, services) = (&machines[0], &services);
         let namespaces = networks.iter().map(|(name, network)| async move {

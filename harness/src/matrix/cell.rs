@@ -5,9 +5,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::lab::StepRecord;
+use super::Topology;
+use crate::base::word;
+use crate::evidence::StepRecord;
 use crate::scenario::{Basis, row_name};
-use crate::verdict::{Finding, Verdict};
+use crate::verdict::{Finding, Judgement, Verdict};
 use crate::versions::{Product, Version};
 
 /// Identifies a cell, and orders the matrix.
@@ -72,37 +74,6 @@ pub struct Details {
     pub topology: Topology,
 }
 
-/// A lab's layout.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Topology {
-    /// Each network's subnets.
-    pub networks: Vec<(String, Vec<String>)>,
-    /// The nodes, and the load balancers with the role `load balancer`.
-    pub nodes: Vec<NodeSketch>,
-}
-
-/// A machine in a [`Topology`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct NodeSketch {
-    /// Its name in the scenario.
-    pub name: String,
-    /// Its role.
-    pub role: String,
-    /// Its NICs, in order.
-    pub nics: Vec<NicSketch>,
-}
-
-/// A NIC in a [`Topology`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct NicSketch {
-    /// The network it is on.
-    pub network: String,
-    /// Its addresses.
-    pub addresses: Vec<String>,
-    /// Whether it has the default route.
-    pub default_route: bool,
-}
-
 impl Cell {
     /// `scenario`, or `scenario@variant`.
     pub fn row(&self) -> String {
@@ -115,7 +86,11 @@ impl Cell {
     }
 
     pub(crate) fn basis_note(&self) -> String {
-        if self.basis == Basis::Real { String::new() } else { format!(" ({})", crate::plan::word(self.basis)) }
+        if self.basis == Basis::Real { String::new() } else { format!(" ({})", word(self.basis)) }
+    }
+
+    pub(crate) fn take(&mut self, judgement: Judgement) {
+        (self.verdict, self.reason, self.details.evidence) = (judgement.verdict, judgement.reason, judgement.evidence);
     }
 
     pub(crate) fn key(&self) -> Key {
@@ -135,7 +110,7 @@ impl Cell {
 
     /// The verdict and `snapshot` files, as the same bytes on every run.
     pub fn snapshot_text(&self) -> String {
-        let head = format!("verdict: {}\nbasis: {}\n", self.verdict, crate::plan::word(self.basis));
+        let head = format!("verdict: {}\nbasis: {}\n", self.verdict, word(self.basis));
         self.snapshot.iter().fold(head, |text, (path, contents)| format!("{text}\n==> {path}\n{contents}"))
     }
 }

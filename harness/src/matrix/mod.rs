@@ -3,11 +3,15 @@
 mod cell;
 mod diff;
 mod grid;
+mod repeats;
+mod topology;
 mod whole;
 
 pub(crate) use cell::Key;
-pub use cell::{Cell, Details, NicSketch, NodeSketch, Topology};
+pub use cell::{Cell, Details};
 pub(crate) use diff::{diff, snapshot_diff};
 pub(crate) use grid::Grid;
+pub(crate) use repeats::combine;
+pub use topology::{NicSketch, NodeSketch, Topology};
 pub(crate) use whole::Inputs;
 pub use whole::{Matrix, Status};

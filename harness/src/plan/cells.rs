@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Plan, Role};
+use super::{Action, Plan, Role};
 use crate::base::{Host, bad_input, digest};
 use crate::scenario::{Expectation, Row, Scenario, row_name};
 use crate::versions::{Catalog, Product, Selection, Target};
@@ -149,7 +150,10 @@ impl Job {
             Role::Worker if plan.live => 5.0,
             _ => 1.0,
         };
-        plan.nodes.values().map(|node| weight(node.role)).sum()
+        let sleeps =
+            plan.steps.iter().filter_map(|step| if let Action::Sleep(span) = step.action { Some(span) } else { None });
+        let waiting: Duration = sleeps.chain(plan.rules.checks().map(|check| check.hold).max()).sum();
+        plan.nodes.values().map(|node| weight(node.role)).sum::<f64>() + waiting.as_secs_f64()
     }
 }
 

@@ -8,10 +8,11 @@ use regex::{Regex, RegexBuilder};
 use serde_json_path::JsonPath;
 
 use super::place::{Place, Planned, at};
-use super::{LabLog, Node, word};
+use super::{LabLog, Node};
+use crate::base::word;
 use crate::scenario::spec::{self, Spec};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Rules {
     pub require: Vec<Check>,
     pub symptom: Vec<Check>,

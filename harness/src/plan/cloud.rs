@@ -50,10 +50,10 @@ fn instance(cloud: &Cloud, node: &Node, written: &Metadata) -> Instance {
         Platform::Aws => {
             let domain =
                 if cloud.region == "us-east-1" { "ec2".to_owned() } else { format!("{}.compute", cloud.region) };
-            (
-                format!("i-0{}", &hex[..16]),
-                format!("ip-{}.{domain}.internal", node.address().to_string().replace(['.', ':'], "-")),
-            )
+            let id = written.id.clone().unwrap_or_else(|| format!("i-0{}", &hex[..16]));
+            let address = node.nics[0].addresses.iter().find(|net| net.addr().is_ipv4());
+            let name = address.map_or(id.clone(), |net| format!("ip-{}", net.addr()).replace('.', "-"));
+            (id, format!("{name}.{domain}.internal"))
         }
         Platform::Gcp => {
             let number = u64::from_str_radix(&hex[..15], 16).unwrap_or_default();

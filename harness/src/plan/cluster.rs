@@ -3,15 +3,38 @@
 use std::collections::BTreeMap;
 
 use super::machines::KUBEADM_CONFIG;
+use super::place::{Planned, at};
 use super::{Cluster, Node, Plan, Role, Script, Step};
 use crate::base::digest;
+use crate::scenario::spec::{Kubeadm, Spec, Start};
+use crate::versions::Target;
 
 /// The first control plane's config with the lab's tuning, which only `start: cluster` uses.
 pub const START_CONFIG: &str = "/etc/bootlab/kubeadm-start.yaml";
+const AWAIT: &str = "/usr/local/lib/bootlab/await-cluster";
 
 pub fn init_command(config: &str, nodes: &indexmap::IndexMap<String, Node>) -> String {
     let others_will_join = nodes.values().filter(|node| node.role == Role::ControlPlane).count() > 1;
     format!("kubeadm init --config {config}{}", if others_will_join { " --upload-certs" } else { "" })
+}
+
+/// The nodes of `start: cluster`, the first control plane first.
+pub fn members(spec: &Spec, plan: &Plan, fragments: &[Kubeadm], target: &Target) -> Planned<Option<Vec<String>>> {
+    if spec.start != Start::Cluster {
+        return Ok(None);
+    }
+    let joins = |node: &&Node| spec.nodes[node.index].join != Some(false);
+    let first = plan.nodes.values().find(|node| node.role == Role::ControlPlane).filter(joins);
+    let Some(first) = first.filter(|_| target.build.is_some()) else {
+        return at("start")
+            .refuse("`start: cluster` needs Kubernetes binaries, and a first control plane without `join: false`");
+    };
+    let others: Vec<&Node> =
+        plan.nodes.values().filter(|node| node.runs_kubelet() && node.name != first.name).filter(joins).collect();
+    if others.iter().any(|node| node.role == Role::ControlPlane) && !fragments[first.index].has_endpoint() {
+        return at("nodes").at(&first.name).refuse("several control planes need `kubeadm.cluster.controlPlaneEndpoint` here, such as a load balancer's address");
+    }
+    Ok(Some([first].into_iter().chain(others).map(|node| node.name.clone()).collect()))
 }
 
 /// `members` starts with the first control plane.
@@ -28,12 +51,10 @@ pub fn cluster(plan: &Plan, members: Vec<String>, after_init: &[String], tuned: 
     create.extend(control_planes.into_iter().map(|name| vec![join(name)]));
     let tune = tuned.then(|| Step::own(first, "tune CoreDNS", Script::named("cluster-tune")));
     create.push(tune.into_iter().chain(workers.into_iter().map(join)).collect());
-    let dns = |name: &String| Step::own(name, "wait for cluster DNS", Script::named("cluster-dns"));
-    // Asking DNS is nearly free, so most of the waiting is done that way.
+    let wait = |node: &str, title: &str, what: &str| Step::own(node, title, Script::Shell(format!("{AWAIT} {what}")));
     let ready = vec![
-        vec![dns(first)],
-        vec![Step::own(first, "wait for the nodes and their pods", Script::lab("cluster-ready", [members.len()]))],
-        members.iter().map(dns).collect(),
+        vec![wait(first, "wait for the nodes and their pods", &format!("pods {}", members.len()))],
+        members.iter().map(|name| wait(name, "wait for cluster DNS", "dns")).collect(),
     ];
     // External etcd's certificates and data are made anew for each lab. Several control planes, which
     // are never tuned, share certificates that expire in two hours.

@@ -1,33 +1,19 @@
 //! Gives each node its pod network and its kubeadm config.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::kubeadm::{Config, merge};
+use super::kubeadm::Config;
 use super::machines::KUBEADM_CONFIG;
 use super::place::{Planned, at};
-use super::resolve::Stack;
-use super::{Plan, Planner, Role, cluster, pods};
+use super::software::Stack;
+use super::{Plan, Planner, Role, cluster, pods, preflight};
 use crate::scenario::spec::{Kubeadm, Spec};
-use crate::versions::Traits;
+
+const TUNING: &str = "tuning: no leader election, high rate limits, a quick etcd, one quickly probed CoreDNS and, from \
+                      1.31, rarer garbage collection in the API server";
 
 impl Planner<'_> {
-    /// The preflight checks that would fail through no fault of the scenario's.
-    fn ignored_checks(&self, traits: &Traits, external_etcd: bool) -> Vec<&'static str> {
-        let host = self.host;
-        let no_bridges = traits.needs_bridge_netfilter && !host.bridge_netfilter;
-        let checks = [
-            ("ExternalEtcdVersion", external_etcd && traits.preflight_refuses_our_etcd),
-            ("NumCPU", host.cpus < 2),
-            (
-                "SystemVerification",
-                host.kernel_config.is_none() || traits.preflight_refuses_cgroup_v1 && !host.cgroup_v2,
-            ),
-            ("FileContent--proc-sys-net-bridge-bridge-nf-call-iptables", no_bridges),
-            ("FileContent--proc-sys-net-bridge-bridge-nf-call-ip6tables", no_bridges),
-        ];
-        checks.into_iter().filter_map(|(name, fails)| fails.then_some(name)).collect()
-    }
-
     /// `start` has the members of `start: cluster`, and whether it is tuned.
     pub(super) fn configure_kubeadm(
         &self,
@@ -52,27 +38,29 @@ impl Planner<'_> {
         for (node, Stack { software, traits }) in plan.nodes.values_mut().zip(stacks) {
             let Some(build) = &software.build else { continue };
             let (written, own) = (&spec.nodes[node.index].kubeadm, &fragments[node.index]);
-            let ignored_checks = &self.ignored_checks(traits, external_etcd.is_some());
-            plan.substitutions
-                .extend(ignored_checks.iter().map(|check| format!("the preflight check {check} is ignored")));
+            let ignored_checks = &preflight::ignored(self.host, traits, external_etcd.is_some());
+            plan.substitutions.extend(preflight::substitutions(ignored_checks));
             let config = Config { version: &build.version, traits, software, ignored_checks, external_etcd };
+            // kubeadm refuses `all` beside a named check, even one in the config file.
+            let for_steps =
+                if preflight::all_are_ignored(spec, node) { Config { ignored_checks: &[], ..config } } else { config };
             let is_first = first.is_some_and(|(first, _)| first.name == node.name);
-            let mut documents = if is_first || written.speaks_of_init() { config.init(own) } else { Vec::new() };
-            documents.extend((!is_first || !written.join.is_empty()).then(|| config.join(node.role, own, first)));
+            let mut documents = if is_first || written.speaks_of_init() { for_steps.init(own) } else { Vec::new() };
+            documents.extend((!is_first || !written.join.is_empty()).then(|| for_steps.join(node.role, own, first)));
             node.write(KUBEADM_CONFIG, config.write(documents));
 
             let Some((_, tuned)) = start.filter(|_| is_first) else { continue };
             let mut base = Kubeadm::default();
+            if tuned {
+                base = Kubeadm::deserialize(&traits.tuning).map_err(|error| at("start").problem(error))?;
+                if external_etcd.is_some() || own.has_external_etcd() {
+                    base.cluster.remove("etcd");
+                }
+                plan.substitutions.push(TUNING.into());
+            }
             if no_workers {
                 base.init.insert("nodeRegistration".into(), json!({ "taints": [] }));
                 plan.substitutions.push("the cluster starts without workers, so its first node is not tainted".into());
-            }
-            if tuned {
-                merge(&mut base.cluster, &traits.tuning);
-                plan.substitutions.push(
-                    "tuning: no leader election, a high controller-manager rate limit, one quickly probed CoreDNS"
-                        .into(),
-                );
             }
             node.write(cluster::START_CONFIG, config.write(config.init(&base.under(own))));
         }

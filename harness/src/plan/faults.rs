@@ -3,7 +3,8 @@
 use std::net::IpAddr;
 
 use super::place::{Place, Planned};
-use super::{Action, DnsChange, Node, Plan, Script, services, word};
+use super::{Action, DnsChange, Node, Plan, Script, services};
+use crate::base::word;
 use crate::scenario::spec::{self, DropFlows, Flows, Link};
 
 type Titled = (String, Action);

@@ -13,7 +13,7 @@ use crate::yaml;
 const TOKEN: &str = "bootla.b0123456789abcde";
 const CERTIFICATE_KEY: &str = "b0071ab0b0071ab0b0071ab0b0071ab0b0071ab0b0071ab0b0071ab0b0071ab0";
 
-pub fn merge(fragment: &mut Map<String, Value>, patch: &Map<String, Value>) {
+fn merge(fragment: &mut Map<String, Value>, patch: &Map<String, Value>) {
     *fragment = merged(Value::Object(std::mem::take(fragment)), patch).as_object().cloned().unwrap_or_default();
 }
 
@@ -45,6 +45,10 @@ impl Kubeadm {
         lookup(&self.cluster, "networking", "/podSubnet")?.as_str()
     }
 
+    pub(super) fn has_external_etcd(&self) -> bool {
+        lookup(&self.cluster, "etcd", "/external").is_some()
+    }
+
     pub(super) fn has_endpoint(&self) -> bool {
         self.cluster.contains_key("controlPlaneEndpoint")
     }
@@ -65,6 +69,7 @@ impl Kubeadm {
 }
 
 /// What the lab puts under a node's own fragments.
+#[derive(Clone, Copy)]
 pub struct Config<'a> {
     pub version: &'a Version,
     pub traits: &'a Traits,
@@ -81,8 +86,16 @@ impl Config<'_> {
     fn for_node(&self, kind: &str) -> Value {
         let mut document = self.header(kind);
         document["nodeRegistration"]["criSocket"] = json!(self.traits.cri_socket);
-        if !self.ignored_checks.is_empty() {
-            document["nodeRegistration"]["ignorePreflightErrors"] = json!(self.ignored_checks);
+        document
+    }
+
+    /// Adds the lab's ignored checks to those that the document has.
+    fn ignoring(&self, mut document: Value) -> Value {
+        let own = document["nodeRegistration"].get("ignorePreflightErrors");
+        let mut checks = own.and_then(Value::as_array).cloned().unwrap_or_default();
+        if !self.ignored_checks.is_empty() && !checks.contains(&json!("all")) {
+            checks.extend(self.ignored_checks.iter().map(|check| json!(check)));
+            document["nodeRegistration"]["ignorePreflightErrors"] = checks.into();
         }
         document
     }
@@ -96,13 +109,13 @@ impl Config<'_> {
         cluster["kubernetesVersion"] = json!(format!("v{}", self.version));
         if let Some(external) = self.external_etcd {
             cluster["etcd"]["external"] = external.clone();
-        } else if lookup(&fragments.cluster, "etcd", "/external").is_none() && !self.software.has_official_images() {
+        } else if !fragments.has_external_etcd() && !self.software.has_official_images() {
             cluster["etcd"]["local"]["imageTag"] = json!(self.software.etcd_tag());
         }
         let kubelet = json!({ "apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration" });
         let proxy = json!({ "apiVersion": "kubeproxy.config.k8s.io/v1alpha1", "kind": "KubeProxyConfiguration" });
         vec![
-            merged(init, &fragments.init),
+            self.ignoring(merged(init, &fragments.init)),
             merged(cluster, &fragments.cluster),
             merged(merged(kubelet, &self.traits.kubelet), &fragments.kubelet),
             merged(merged(proxy, &self.traits.proxy), &fragments.proxy),
@@ -131,7 +144,7 @@ impl Config<'_> {
         if role == Role::ControlPlane {
             join["controlPlane"]["certificateKey"] = of_first("certificateKey", "", CERTIFICATE_KEY);
         }
-        merged(join, &fragments.join)
+        self.ignoring(merged(join, &fragments.join))
     }
 
     pub fn write(&self, mut documents: Vec<Value>) -> String {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::network::Wired;
 use super::place::{Planned, at};
-use super::{Content, Node, NodeImage, Role, Software, TOOLS_IMAGE, quoted, word};
+use super::{Content, Node, NodeImage, Role, Software, TOOLS_IMAGE};
+use crate::base::{quoted, word};
 use crate::scenario::spec::{self, Resolver};
 use crate::versions::{Part, Traits};
 

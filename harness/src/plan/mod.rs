@@ -14,9 +14,11 @@ mod machines;
 mod network;
 mod place;
 mod pods;
+mod preflight;
 mod profile;
 mod resolve;
 mod services;
+mod software;
 mod steps;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,6 @@
 //! Where in a scenario a mistake is.
 
-use crate::base::choices;
+use crate::base::named;
 
 /// A path of keys and list indexes from the top of a scenario.
 #[derive(Clone, Debug, Default)]
@@ -31,11 +31,8 @@ impl Place {
         Err(self.problem(message))
     }
 
-    /// Looks a name up among the scenario's nodes, networks or the like.
     pub fn find<'a, T>(&self, what: &str, name: &str, among: &'a indexmap::IndexMap<String, T>) -> Planned<&'a T> {
-        among
-            .get(name)
-            .ok_or_else(|| self.problem(format!("there is no {what} `{name}`; {}", choices(name, among.keys()))))
+        named(what, name, among).map_err(|message| self.problem(message))
     }
 
     pub fn at_most(&self, count: usize, limit: usize, what: &str) -> Planned<()> {

@@ -3,19 +3,54 @@
 use serde_json::{Value, json};
 
 use super::place::{Planned, at};
-use super::{Instance, Node, Script, Step, word};
+use super::{Cloud, Instance, Node, Plan, Planner, Script, Step};
+use crate::base::word;
 use crate::scenario::render_value;
 use crate::scenario::spec::{Kubeadm, Spec};
-use crate::versions::{Catalog, Layer, Version};
+use crate::versions::{Catalog, Layer, Product, Target, Version};
 
 #[derive(Default)]
-pub struct Profile {
-    pub kubeadm: Kubeadm,
-    pub setup: Vec<Step>,
-    pub stands_in: Vec<String>,
+struct Profile {
+    kubeadm: Kubeadm,
+    setup: Vec<Step>,
+    stands_in: Vec<String>,
 }
 
-pub fn apply(
+impl Planner<'_> {
+    /// Tells each node its platform and version, applies its profile, and returns its kubeadm fragments.
+    pub(super) fn set_up_product(
+        &self,
+        plan: &mut Plan,
+        spec: &Spec,
+        cloud: &Cloud,
+        target: &Target,
+        context: &Value,
+    ) -> Planned<Vec<Kubeadm>> {
+        let mut fragments = Vec::new();
+        for ((node, written), instance) in plan.nodes.values_mut().zip(spec.nodes.values()).zip(&cloud.instances) {
+            node.set("PLATFORM", word(spec.platform));
+            node.set("CLOUD_REGION", &cloud.region);
+            node.set("CLOUD_ZONE", &cloud.zone);
+            node.set("CLOUD_CLUSTER_ID", &cloud.cluster_id);
+            node.set("VERSION", &target.version);
+            node.set(
+                "KUBERNETES_MINOR",
+                target.build.as_ref().map(|build| build.version.minor.to_string()).unwrap_or_default(),
+            );
+            let profile = match target.version.product() {
+                Product::Openshift => apply(self.catalog, &target.version, spec, node, instance, context)?,
+                Product::Kubeadm if spec.openshift.is_empty() && written.openshift.is_empty() => Default::default(),
+                Product::Kubeadm => return at("openshift").refuse("`openshift` settings need `product: openshift`"),
+            };
+            plan.setup.extend(profile.setup);
+            plan.substitutions.extend(profile.stands_in);
+            fragments.push(profile.kubeadm.under(&written.kubeadm));
+        }
+        Ok(fragments)
+    }
+}
+
+fn apply(
     catalog: &Catalog,
     release: &Version,
     spec: &Spec,

@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 
 use super::checks::{self, Scope};
 use super::place::{Place, Planned, at};
-use super::{Action, Node, Plan, Role, Script, Software, Step, cluster, faults, quoted, word};
+use super::{Action, Node, Plan, Role, Script, Software, Step, cluster, faults, preflight};
+use crate::base::{quoted, word};
 use crate::scenario::spec::{self, State, Verb};
 use crate::versions::{Build, Part, Version};
 
@@ -18,12 +19,14 @@ pub struct Steps<'a> {
     nodes: IndexMap<String, Node>,
     /// The cell's own, which an upgrade installs.
     software: &'a Software,
+    /// The preflight checks to ignore for it. An upgrade does not read them from the node's config.
+    ignored_checks: &'a [&'static str],
     pub ids: IndexMap<String, ()>,
 }
 
 impl<'a> Steps<'a> {
-    pub fn new(plan: &'a Plan, software: &'a Software) -> Self {
-        Self { plan, nodes: plan.nodes.clone(), software, ids: IndexMap::new() }
+    pub fn new(plan: &'a Plan, software: &'a Software, ignored_checks: &'a [&'static str]) -> Self {
+        Self { plan, nodes: plan.nodes.clone(), software, ignored_checks, ids: IndexMap::new() }
     }
 
     pub fn resolve(&mut self, written: &[spec::Step], version: &Version) -> Planned<Vec<Step>> {
@@ -118,8 +121,7 @@ impl<'a> Steps<'a> {
             Verb::Init => cluster::init_command("\"$KUBEADM_CONFIG\"", &self.nodes),
             Verb::Join => "kubeadm join --config \"$KUBEADM_CONFIG\"".to_owned(),
             Verb::Reset => "kubeadm reset --force".to_owned(),
-            Verb::Upgrade if first => format!("kubeadm upgrade apply v{} --yes", build.version),
-            Verb::Upgrade => "kubeadm upgrade node".to_owned(),
+            Verb::Upgrade => self.upgrade_command(&build.version, first, written),
             Verb::Install | Verb::Reboot => {
                 let binaries = self.software.binaries().into_keys().map(|name| (name.to_owned(), ())).collect();
                 written.args.iter().try_for_each(|name| place.at("args").find("binary", name, &binaries).copied())?;
@@ -141,6 +143,20 @@ impl<'a> Steps<'a> {
             _ => command.clone(),
         };
         Ok((command, Action::Run(Script::Shell(script))))
+    }
+
+    fn upgrade_command(&self, version: &Version, first: bool, written: &spec::Step) -> String {
+        let mut command = match first {
+            true if version.is_prerelease() => {
+                format!("kubeadm upgrade apply v{version} --yes --allow-experimental-upgrades")
+            }
+            true => format!("kubeadm upgrade apply v{version} --yes"),
+            false => "kubeadm upgrade node".to_owned(),
+        };
+        if !self.ignored_checks.is_empty() && !preflight::ignores_all(written) {
+            command += &format!(" --ignore-preflight-errors={}", self.ignored_checks.join(","));
+        }
+        command
     }
 
     fn install(&self, wanted: impl Fn(&str) -> bool) -> String {

@@ -10,9 +10,13 @@ use crate::base::assets::Assets;
 use crate::scenario::Scenario;
 use crate::versions::{Build, Catalog, Lock, Target};
 
-fn work(cgroup_v2: bool, version: &str, body: &str) -> Work {
+fn host() -> Host {
+    let kernel_config = Some("/proc/config.gz".into());
+    Host { cgroup_v2: false, cpus: 2, bridge_netfilter: true, kernel: (6, 1), kernel_config }
+}
+
+fn work(host: Host, version: &str, body: &str) -> Work {
     let catalog = Catalog::new(Assets::images(), Lock::default()).unwrap();
-    let host = Host { cgroup_v2, cpus: 2, bridge_netfilter: true, kernel_config: Some("/proc/config.gz".into()) };
     let text = format!("title: t\nsymptom: {{file: /a, equals: a}}\nhealthy: {{file: /a, equals: b}}\n{body}");
     let scenario = Scenario::parse("s", &text).unwrap();
     let target = Target::of(Build::new(version.parse().unwrap(), Vec::new()).into());
@@ -20,7 +24,11 @@ fn work(cgroup_v2: bool, version: &str, body: &str) -> Work {
 }
 
 fn config(version: &str, node: &str, body: &str) -> Vec<Value> {
-    let Work::Run(plan) = work(false, version, body) else { panic!("it does not run") };
+    config_on(host(), version, node, body)
+}
+
+fn config_on(host: Host, version: &str, node: &str, body: &str) -> Vec<Value> {
+    let Work::Run(plan) = work(host, version, body) else { panic!("it does not run") };
     let Content::Text(text) = &plan.nodes[node].files[KUBEADM_CONFIG] else { panic!("not a file") };
     crate::yaml::documents(text).unwrap()
 }
@@ -69,19 +77,22 @@ fn on_cgroup_v2_only_cells_that_need_an_old_kubelet_are_skipped(
     #[case] body: &str,
     #[case] skipped: bool,
 ) {
-    assert_eq!(matches!(work(true, version, body), Work::Skip(reason, _) if reason.contains("cgroup v2")), skipped);
+    assert_eq!(
+        matches!(work(Host { cgroup_v2: true, ..host() }, version, body), Work::Skip(reason, _) if reason.contains("cgroup v2")),
+        skipped
+    );
 }
 
 #[test]
 fn a_newer_version_gets_a_newer_base_and_may_use_cgroup_v1() {
-    let Work::Run(plan) = work(false, "1.36.0-alpha.1", "") else { panic!("it does not run") };
+    let Work::Run(plan) = work(host(), "1.36.0-alpha.1", "") else { panic!("it does not run") };
     assert_eq!(plan.nodes["cp"].image.suite, "forky");
     assert_eq!(config("1.35.0", "cp", "")[2]["failCgroupV1"], false);
 }
 
 #[test]
 fn a_saved_cluster_is_shared_only_by_clusters_that_are_the_same() {
-    let key = |body: &str| match work(false, "1.34.3", &format!("start: cluster\n{body}")) {
+    let key = |body: &str| match work(host(), "1.34.3", &format!("start: cluster\n{body}")) {
         Work::Run(plan) => plan.cluster.as_ref().unwrap().key.clone().unwrap(),
         _ => panic!("it does not run"),
     };
@@ -94,4 +105,57 @@ fn a_saved_cluster_is_shared_only_by_clusters_that_are_the_same() {
     ] {
         assert_ne!(key(""), key(change), "{change}");
     }
+}
+
+#[rstest]
+#[case::lts_kernel((5, 15), "1.33.4", "", json!(null))]
+#[case::rhel_9((5, 14), "1.33.4", "", json!(["SystemVerification"]))]
+#[case::before_kubeadm_minded((5, 14), "1.31.4", "", json!(null))]
+#[case::old_etcd_is_fine((6, 1), "1.32.9", "nodes: {cp: {}, e: {role: etcd}}", json!(null))]
+#[case::old_etcd_is_refused((6, 1), "1.32.10", "nodes: {cp: {}, e: {role: etcd}}", json!(["ExternalEtcdVersion"]))]
+#[case::with_the_scenarios_own(
+    (5, 14), "1.33.4", "nodes: {cp: {kubeadm: {init: {nodeRegistration: {ignorePreflightErrors: [Swap]}}}}}",
+    json!(["Swap", "SystemVerification"])
+)]
+#[case::never_beside_all((5, 14), "1.33.4", "steps: {do: init, args: --ignore-preflight-errors=all}", json!(null))]
+fn the_lab_ignores_the_checks_that_it_would_fail(
+    #[case] kernel: (u32, u32),
+    #[case] version: &str,
+    #[case] body: &str,
+    #[case] ignored: Value,
+) {
+    let init = &config_on(Host { kernel, ..host() }, version, "cp", body)[0];
+    assert_eq!(init["nodeRegistration"]["ignorePreflightErrors"], ignored);
+}
+
+#[rstest]
+#[case("1.34.3", "")]
+#[case("1.35.0-rc.1", " --allow-experimental-upgrades --ignore-preflight-errors=SystemVerification")]
+fn an_upgrade_gets_the_flags_that_its_target_needs(#[case] version: &str, #[case] flags: &str) {
+    let Work::Run(plan) = work(host(), version, "steps: {do: upgrade}") else { panic!("it does not run") };
+    assert_eq!(plan.steps[0].title, format!("kubeadm upgrade apply v{version} --yes{flags}"));
+}
+
+#[rstest]
+#[case("[{network: a}, {network: b, default_route: true}]", "ip-10-1-0-10.ec2.internal")]
+#[case("[{network: six}]", "ID.ec2.internal")]
+fn aws_names_an_instance_after_its_first_nic(#[case] nics: &str, #[case] name: &str) {
+    let networks = "networks: {a: {subnet: 10.1.0.0/24}, b: {subnet: 10.2.0.0/24}, six: {subnet: 'fd00::/64'}}";
+    let body = format!("platform: aws\n{networks}\nnodes: {{cp: {{nics: {nics}}}}}");
+    let Work::Run(plan) = work(host(), "1.34.3", &body) else { panic!("it does not run") };
+    let instance = &plan.cloud.as_ref().unwrap().instances[0];
+    assert_eq!(instance.hostname, name.replace("ID", &instance.id));
+}
+
+#[rstest]
+#[case("{cp: {}}", "local")]
+#[case("{cp: {}, e: {role: etcd}}", "external")]
+#[case("{cp: {kubeadm: {cluster: {etcd: {external: {endpoints: [a]}}}}}}", "external")]
+fn tuning_leaves_a_cluster_with_one_kind_of_etcd(#[case] nodes: &str, #[case] kind: &str) {
+    let Work::Run(plan) = work(host(), "1.34.3", &format!("start: cluster\nnodes: {nodes}")) else {
+        panic!("it does not run")
+    };
+    let Content::Text(text) = &plan.nodes["cp"].files[super::cluster::START_CONFIG] else { panic!("not a file") };
+    let cluster = &crate::yaml::documents(text).unwrap()[1];
+    assert_eq!(cluster["etcd"].as_object().unwrap().keys().collect::<Vec<_>>(), [kind]);
 }

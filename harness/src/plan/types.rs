@@ -72,7 +72,7 @@ impl Software {
     }
 
     pub fn has_official_images(&self) -> bool {
-        self.build.as_ref().is_some_and(|build| build.registry.is_some())
+        self.build.as_ref().is_some_and(|build| build.official_images)
     }
 }
 
@@ -279,14 +279,4 @@ pub struct Snapshot {
     pub name: String,
     pub node: String,
     pub path: String,
-}
-
-/// The word that a scenario writes for a keyword such as a role or a platform.
-pub fn word(keyword: impl Serialize) -> String {
-    serde_json::to_value(keyword).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
-}
-
-/// A word as bash reads it back.
-pub fn quoted(text: &str) -> String {
-    shlex::try_quote(&text.replace('\0', "")).unwrap_or_default().into_owned()
 }

@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
 
 use anyhow::{Context, Result};
 
 use super::{Engine, Event};
-use crate::base::digest;
-use crate::lab::Running;
-use crate::matrix::{Cell, Details, NicSketch, NodeSketch, Topology};
-use crate::plan::{Job, Nic, Plan, Work, quoted, word};
+use crate::base::{digest, quoted};
+use crate::lab::{Running, Supplies};
+use crate::matrix::{Cell, Details, Topology, combine};
+use crate::plan::{Job, Plan, Work};
 use crate::reports::ResultFolder;
 use crate::scenario::Expectation;
 use crate::verdict::{Judgement, Verdict};
@@ -25,6 +24,8 @@ pub struct Runner {
     pub keep: bool,
     /// The inputs that all cells share.
     common: BTreeMap<String, String>,
+    /// The digest of the OpenShift profiles.
+    profiles: String,
 }
 
 impl Runner {
@@ -33,7 +34,8 @@ impl Runner {
         let assets = ["build/", "node/", "pods/", "kubernetes.yaml"].map(|path| engine.catalog.assets.digest(path));
         let bootlab = digest::of(&(env!("CARGO_PKG_VERSION"), assets));
         let common = [("bootlab".into(), bootlab), ("shortcuts".into(), engine.shortcuts.to_string())].into();
-        Self { engine, out: None, repeat, keep: false, common }
+        let profiles = engine.catalog.assets.digest("openshift/");
+        Self { engine, out: None, repeat, keep: false, common, profiles }
     }
 
     /// The cell as far as it is known without a lab.
@@ -57,8 +59,8 @@ impl Runner {
             row.name(),
             quoted(&job.target.spec())
         );
-        let profiles = (row.product == Product::Openshift)
-            .then(|| ("openshift profiles".into(), self.engine.catalog.assets.digest("openshift/")));
+        let profiles =
+            (row.product == Product::Openshift).then(|| ("openshift profiles".into(), self.profiles.clone()));
         Cell {
             scenario: job.scenario.name.clone(),
             variant: row.variant.clone(),
@@ -109,13 +111,12 @@ impl Runner {
         Ok((cell, kept))
     }
 
-    /// Starts a plan's lab and takes its steps; the inner result is how those went. The clock starts after fetching.
-    pub async fn up(&self, name: &str, plan: &Arc<Plan>, began: &mut Instant) -> Result<(Running, Result<()>)> {
+    /// Starts a plan's lab and takes its steps; the inner result is how those went.
+    pub async fn up(&self, name: &str, plan: &Arc<Plan>) -> Result<(Running, Result<()>)> {
         let announce = |stage: &str| (self.engine.listener)(Event::Stage { cell: name, stage });
         announce("fetching");
         let supplier = self.engine.supplier()?;
-        let supplies = Running::supplies(supplier, plan).await?;
-        *began = Instant::now();
+        let supplies = Supplies::gather(supplier, plan).await?;
         announce("starting");
         let lab = Running::start(supplier, plan, supplies).await?;
         let played = lab.play(&announce).await;
@@ -123,8 +124,8 @@ impl Runner {
     }
 
     async fn once(&self, mut cell: Cell, plan: &Arc<Plan>, folder: Option<&Path>) -> Result<(Cell, Option<Running>)> {
-        let (name, mut began) = (cell.name(), Instant::now());
-        let (judgement, lab) = match self.up(&name, plan, &mut began).await {
+        let name = cell.name();
+        let (judgement, lab) = match self.up(&name, plan).await {
             Ok((lab, played)) => {
                 (self.engine.listener)(Event::Stage { cell: &name, stage: "judging" });
                 (lab.judge(played).await, Some(lab))
@@ -132,7 +133,7 @@ impl Runner {
             Err(error) => (Judgement::without_evidence(Verdict::Error, error), None),
         };
         cell.take(judgement);
-        cell.details.topology = topology(plan);
+        cell.details.topology = Topology::of(plan);
         if let Some(lab) = &lab {
             let write = async { if let Some(folder) = folder { lab.write_artifacts(folder).await } else { Ok(()) } };
             let (snapshot, written) = tokio::join!(lab.snapshot(), write);
@@ -146,61 +147,8 @@ impl Runner {
             }
             (cell.details.steps, cell.details.substitutions) = (lab.timeline(), lab.substitutions());
             cell.details.digests = lab.supplies.digests.clone();
+            cell.seconds = lab.age().as_secs_f64();
         }
-        cell.seconds = began.elapsed().as_secs_f64();
         Ok((cell, lab))
     }
-}
-
-impl Cell {
-    pub(crate) fn take(&mut self, judgement: Judgement) {
-        (self.verdict, self.reason, self.details.evidence) = (judgement.verdict, judgement.reason, judgement.evidence);
-    }
-}
-
-/// One error spoils all repeats: a lab that breaks now and then has earned no verdict.
-fn combine(repeats: Vec<Cell>) -> Option<Cell> {
-    let verdicts: Vec<String> = repeats.iter().map(|cell| cell.verdict.to_string()).collect();
-    let telling = repeats
-        .iter()
-        .find(|cell| cell.verdict == Verdict::Error)
-        .or_else(|| repeats.iter().find(|cell| !cell.passed()));
-    let mut cell = telling.or(repeats.first())?.clone();
-    cell.repeats = repeats.len() as u32;
-    cell.seconds = (repeats.iter().map(|cell| cell.seconds).sum::<f64>() * 100.0).round() / 100.0;
-    if repeats.iter().any(|other| other.verdict != cell.verdict) {
-        let disagreement = format!("the repeats gave {}", verdicts.join(", "));
-        match cell.verdict {
-            Verdict::Error => cell.reason = format!("{disagreement}: {}", cell.reason),
-            _ => (cell.verdict, cell.reason) = (Verdict::Flaky, disagreement),
-        }
-    }
-    Some(cell)
-}
-
-fn topology(plan: &Plan) -> Topology {
-    let nic = |nic: &Nic| NicSketch {
-        network: nic.network.clone(),
-        addresses: nic.addresses.iter().map(|net| net.addr().to_string()).collect(),
-        default_route: nic.default_route,
-    };
-    let nodes = plan.nodes.values().map(|node| NodeSketch {
-        name: node.name.clone(),
-        role: word(node.role),
-        nics: node.nics.iter().map(nic).collect(),
-    });
-    let balancers = plan.balancers.iter().map(|(name, balancer)| NodeSketch {
-        name: name.clone(),
-        role: "load balancer".into(),
-        nics: vec![NicSketch {
-            network: balancer.network.clone(),
-            addresses: vec![balancer.listen.to_string()],
-            default_route: false,
-        }],
-    });
-    let networks = plan
-        .networks
-        .iter()
-        .map(|(name, network)| (name.clone(), network.gateways.iter().map(|net| net.trunc().to_string()).collect()));
-    Topology { networks: networks.collect(), nodes: nodes.chain(balancers).collect() }
 }

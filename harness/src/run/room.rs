@@ -5,21 +5,19 @@ use std::time::{Duration, Instant};
 use crate::plan::{Job, Role, Work};
 
 /// Beyond this many labs a core, those that stop waiting at once would starve each other.
-const MOST_PER_CORE: usize = 3;
-/// How much of a core must have been idle to start a lab beyond one a core.
+const MOST_PER_CORE: usize = 4;
+/// How much of a core must have been idle, on average, to start a lab beyond the usual number.
 const SPARE_CORES: f64 = 0.3;
-/// And for how long, if it runs pods: a booting cluster rests for a second now and then, and crowding it halves
-/// what the machine gets done.
-const SPARE_FOR_LIVE: Duration = Duration::from_secs(3);
+/// And for how long, if it runs pods: a booting cluster rests for a second now and then.
+const SPARE_FOR_LIVE: Duration = Duration::from_secs(2);
 
 pub struct Room {
     always: usize,
     at_most: usize,
     free_mib: i64,
     running: usize,
-    idle: (Instant, f64),
-    /// How long the CPU has had time to spare, without a break.
-    spare: Duration,
+    /// The machine's idle seconds at each look since the last lab started.
+    idle: Vec<(Instant, f64)>,
 }
 
 /// A field of a line in a /proc file.
@@ -48,30 +46,28 @@ fn memory_mib(job: &Job) -> i64 {
 impl Room {
     /// With `jobs`, that many run whenever memory allows. Without, cells that wait make way for more.
     pub fn new(jobs: Option<usize>, cpus: usize) -> Self {
-        let (always, at_most) = jobs.map_or((cpus, cpus * MOST_PER_CORE), |jobs| (jobs, jobs));
-        Self {
-            always,
-            at_most,
-            free_mib: available_mib() * 4 / 5,
-            running: 0,
-            idle: (Instant::now(), idle_seconds()),
-            spare: Duration::ZERO,
-        }
+        // A starting cluster waits for a third of its time.
+        let (always, at_most) = jobs.map_or((cpus * 3 / 2, cpus * MOST_PER_CORE), |jobs| (jobs, jobs));
+        Self { always, at_most, free_mib: available_mib() * 4 / 5, running: 0, idle: Vec::new() }
     }
 
     pub fn measure(&mut self) {
-        let (then, before) = std::mem::replace(&mut self.idle, (Instant::now(), idle_seconds()));
-        let was_spare = (self.idle.1 - before) / then.elapsed().as_secs_f64() >= SPARE_CORES;
-        self.spare = if was_spare { self.spare + then.elapsed() } else { Duration::ZERO };
+        self.idle.push((Instant::now(), idle_seconds()));
+    }
+
+    fn has_been_spare(&self, span: Duration) -> bool {
+        let Some(((now, idle), earlier)) = self.idle.split_last() else { return false };
+        let start = earlier.iter().rfind(|(then, _)| *now - *then >= span);
+        start.is_some_and(|(then, before)| (idle - before) / (*now - *then).as_secs_f64() >= SPARE_CORES)
     }
 
     pub fn admit(&mut self, job: &Job) -> bool {
         let needed = if matches!(&job.work, Work::Run(plan) if plan.live) { SPARE_FOR_LIVE } else { Duration::ZERO };
-        let has_cpu = self.running < self.always || self.running < self.at_most && self.spare > needed;
+        let has_cpu = self.running < self.always || self.running < self.at_most && self.has_been_spare(needed);
         let admitted = self.running == 0 || has_cpu && memory_mib(job) <= self.free_mib;
         if admitted {
-            (self.running, self.free_mib, self.spare) =
-                (self.running + 1, self.free_mib - memory_mib(job), Duration::ZERO);
+            (self.running, self.free_mib) = (self.running + 1, self.free_mib - memory_mib(job));
+            self.idle.clear();
         }
         admitted
     }

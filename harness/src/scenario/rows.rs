@@ -141,6 +141,9 @@ impl Row {
         let vars: Value = tree.get("vars").map_or(Ok(json!({})), Tree::read)?;
         let mut head = tree.only(&["product", "basis", "versions", "expect"]);
         render(&mut head, &json!({ "vars": vars }))?;
+        if let Some(title) = tree.get("title") {
+            title.read::<String>()?;
+        }
         head.patch(&tree.only(&["title", "issue"]));
         let Header { title, issue, product, basis, versions, expect } = head.read().map_err(|fault| {
             // A misspelt `title` is better reported as the unknown key it is.

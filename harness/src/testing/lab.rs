@@ -2,7 +2,6 @@
 
 use std::net::IpAddr;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
 
 use anyhow::{Result, bail};
 
@@ -38,7 +37,7 @@ impl Lab {
             Work::Run(plan) => plan,
             Work::NotApplicable(reason) | Work::Skip(reason, _) => bail!("{} cannot run: {reason}", job.row_name()),
         };
-        let started = runner.up(&job.row_name(), plan, &mut Instant::now()).await;
+        let started = runner.up(&job.row_name(), plan).await;
         runner.engine.settle().await;
         let (running, played) = started?;
         played.map(|()| Self { running, attached: AtomicUsize::new(0) })

@@ -3,12 +3,10 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use crate::base::{EXCERPT_WIDTH, clipped, last_lines};
 use crate::evidence::{Observation, Progress, redact};
 use crate::plan::{Check, Matcher, Source};
 use crate::yaml;
-
-const EXCERPT_LINES: usize = 6;
-const EXCERPT_WIDTH: usize = 400;
 
 /// Ordered so that a list is as good as its worst check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,7 +81,7 @@ impl<'a> Watch<'a> {
             Progress::Running => Some("(still running)".to_owned()),
             Progress::Exited(code) => Some(format!("(exit status {code})")),
         };
-        let lines = lines.into_iter().map(|line| line[..line.floor_char_boundary(EXCERPT_WIDTH)].to_owned());
+        let lines = lines.into_iter().map(|line| clipped(line).to_owned());
         lines.chain(status).collect::<Vec<_>>().join("\n")
     }
 }
@@ -98,9 +96,7 @@ fn nearest<'a>(matchers: &[Matcher], text: &'a str) -> Vec<&'a str> {
     if let Some(line) = starts.find_map(|start| text.lines().find(|line| start.len() >= 8 && line.contains(start))) {
         return vec![line];
     }
-    let mut last: Vec<&str> = text.trim_end().lines().rev().take(EXCERPT_LINES).collect();
-    last.reverse();
-    last
+    last_lines(text)
 }
 
 /// The text that the matchers see, or why the source counts as absent.
@@ -114,10 +110,9 @@ fn evidence<'a>(check: &Check, seen: &'a Observation) -> Result<(Cow<'a, str>, b
             || check.matchers.iter().any(|matcher| matches!(matcher, Matcher::Fails(true)));
         if matches!(code, 126 | 127) || code != 0 && !may_fail {
             let text = redact(text);
-            let last = text.trim_end().lines().last().unwrap_or_default();
             return Err(format!(
                 "the command exited with status {code}: {}",
-                &last[..last.floor_char_boundary(EXCERPT_WIDTH)]
+                last_lines(&text).pop().unwrap_or_default()
             ));
         }
     }

@@ -82,8 +82,8 @@ pub struct Build {
     pub parts: Vec<Part>,
     /// The components that its official images hold, which are fetched only if images have to be assembled.
     pub spare_parts: Vec<Part>,
-    /// The registry that has its official pod images, or "" for the one kubeadm names. Without one they are assembled.
-    pub registry: Option<String>,
+    /// Whether its pod images are pulled, rather than assembled.
+    pub official_images: bool,
     /// A tree to show at `/src`.
     pub source: Option<PathBuf>,
     pub substitutions: Vec<String>,
@@ -106,7 +106,7 @@ impl Build {
             version,
             parts,
             spare_parts,
-            registry: official.then(String::new),
+            official_images: official,
             source: None,
             substitutions: Vec::new(),
         }
@@ -127,7 +127,8 @@ impl Build {
 
     /// This build with some of its binaries replaced. Its pod images are assembled, so that they hold the new ones.
     pub fn overlaid(&self, parts: Vec<Part>) -> Self {
-        let mut build = Self { registry: None, parts: self.all_parts(), spare_parts: Vec::new(), ..self.clone() };
+        let mut build =
+            Self { official_images: false, parts: self.all_parts(), spare_parts: Vec::new(), ..self.clone() };
         let replaced: Vec<String> = parts.iter().flat_map(|part| part.binaries.clone()).collect();
         if !parts.is_empty() {
             build.substitutions.push(format!(
@@ -160,6 +161,6 @@ mod tests {
         let own = part(Origin::Folder("bin".into()), "kube-proxy");
         let patched = release.overlaid(vec![own.clone()]);
         assert_eq!(patched.parts, [&parts[..], &[own]].concat());
-        assert_eq!((patched.binaries_in_images().count(), patched.registry), (0, None));
+        assert_eq!((patched.binaries_in_images().count(), patched.official_images), (0, false));
     }
 }

@@ -43,9 +43,12 @@ pub struct Traits {
     pub needs_bridge_netfilter: bool,
     pub preflight_refuses_cgroup_v1: bool,
     pub preflight_refuses_our_etcd: bool,
+    pub preflight_wants_lts_kernel: bool,
+    pub upgrade_checks: Vec<String>,
     pub kubelet: Map<String, Value>,
     pub proxy: Map<String, Value>,
-    pub tuning: Map<String, Value>,
+    /// kubeadm fragments.
+    pub tuning: Value,
     pub after_init: Vec<String>,
     pub substitutions: IndexMap<String, String>,
 }

@@ -42,6 +42,10 @@ impl Version {
         if self.major < 3 { Product::Kubeadm } else { Product::Openshift }
     }
 
+    pub(crate) fn is_prerelease(&self) -> bool {
+        !self.pre.is_empty()
+    }
+
     pub(crate) fn line(&self) -> (u64, u64) {
         (self.major, self.minor)
     }

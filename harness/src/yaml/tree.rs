@@ -29,7 +29,15 @@ pub struct Fault {
 
 impl Fault {
     pub fn in_file(self, name: &str, text: &str) -> anyhow::Error {
-        BadInput::in_file(name, text, self.line.unwrap_or(1), self.message).into()
+        let Self { line, mut message } = self;
+        // Text copied from a web page has these, and they look like any other space.
+        let pasted = text
+            .lines()
+            .position(|line| line.contains(":\u{a0}") || line.trim_start_matches([' ', '-']).starts_with('\u{a0}'));
+        message.extend(pasted.map(|index| {
+            format!(" (line {} has a no-break space, which YAML takes for a letter; retype it)", index + 1)
+        }));
+        BadInput::in_file(name, text, line.unwrap_or(1), message).into()
     }
 }
 

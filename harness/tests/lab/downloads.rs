@@ -1,12 +1,13 @@
 //! A download that goes wrong gives `error`, and leaves nothing that could spoil the next run.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 use bootlab::{Run, Settings, Verdict};
 use bytes::Bytes;
 
 use crate::mirror::{Reply, Site, printing, sha256, stand_in};
-use crate::support::{self, VERSION};
+use crate::support::{self, Ran, VERSION, eventually};
 
 const PATH: &str = "small/coredns";
 
@@ -65,4 +66,49 @@ fn a_cached_binary_that_was_altered_is_fetched_again() {
     site.cell(&scenario, VERSION, Verdict::Healthy);
     assert_eq!(site.asked(), [PATH]);
     assert_eq!(fs::read(cached).unwrap(), file);
+}
+
+#[test]
+fn two_runs_that_lack_the_same_file_fetch_it_once() {
+    let (site, file, scenario) = pinned();
+    site.serve(PATH, file);
+    site.desk.scenario("s", &format!("{scenario}expect: {{bug: none}}"));
+    let runs = [(); 2].map(|()| site.command(&format!("run s.yaml --versions {VERSION}")).spawn().unwrap());
+    runs.into_iter().for_each(|run| drop(Ran::of(run).exits(0)));
+    assert_eq!(site.asked(), [PATH]);
+}
+
+#[test]
+fn sigkill_in_a_download_spoils_nothing() {
+    let (site, file, scenario) = pinned();
+    site.reply(PATH, Reply::Stalled(file.clone()));
+    site.desk.scenario("s", &scenario);
+    let mut run = site.command(&format!("run s.yaml --versions {VERSION}")).spawn().unwrap();
+    eventually("the download", || site.asked().pop());
+    run.kill().and_then(|()| run.wait()).unwrap();
+    site.serve(PATH, file);
+    site.cell(&scenario, VERSION, Verdict::Healthy);
+    assert_eq!(fs::read_dir(site.cache().join("labs")).unwrap().count(), 0);
+}
+
+#[test]
+fn sigkill_in_an_image_build_ends_the_builder_too() {
+    let (site, file, scenario) = pinned();
+    site.serve(PATH, file);
+    let builder = "#!/bin/sh\ntrap 'touch ended; exit' TERM\ntouch started\nsleep 600 & wait\n";
+    site.desk
+        .write("bin/mmdebstrap", builder)
+        .scenario("s", &format!("nodes: {{cp: {{packages: [never-built]}}}}\n{scenario}"));
+    fs::set_permissions(site.desk.path("bin/mmdebstrap"), fs::Permissions::from_mode(0o755)).unwrap();
+    let mut command = site.command(&format!("run s.yaml --versions {VERSION}"));
+    command
+        .env("PATH", format!("{}:/usr/bin:/bin", site.desk.path("bin").display()))
+        .env_remove("BOOTLAB_DEBIAN_IMAGE");
+    let mut run = command.spawn().unwrap();
+    let appears = |name: &str| eventually(name, || site.desk.path(name).exists().then_some(()));
+    appears("started");
+    run.kill().and_then(|()| run.wait()).unwrap();
+    appears("ended");
+    site.cell(&scenario, VERSION, Verdict::Healthy);
+    assert_eq!(fs::read_dir(site.cache().join("labs")).unwrap().count(), 0);
 }

@@ -71,6 +71,7 @@ fn an_unquoted_openshift_version_is_not_a_number() {
 #[case("expect: {bug: 1.25..1.18}", 2, "runs backwards")]
 #[case("expect: {bug: 4.4}", 2, "not kubeadm's versions")]
 #[case("title: again", 2, "title")]
+#[case("steps:\n  - run:\u{a0}echo", 3, "line 3 has a no-break space")]
 fn a_mistake_gets_its_line_and_its_cause(#[case] body: &str, #[case] line: usize, #[case] cause: &str) {
     let desk = Desk::new();
     desk.scenario("s", &format!("{body}\n{SEEN}"))
@@ -80,6 +81,15 @@ fn a_mistake_gets_its_line_and_its_cause(#[case] body: &str, #[case] line: usize
         .says(cause);
     desk.bootlab("run s.yaml --out out").exits(2);
     assert!(!desk.path("out").exists(), "something was started");
+}
+
+#[test]
+fn an_empty_title_is_called_empty() {
+    Desk::new()
+        .write("s.yaml", format!("title:\n{SEEN}"))
+        .bootlab("validate s.yaml")
+        .exits(2)
+        .says("the value is empty");
 }
 
 #[test]

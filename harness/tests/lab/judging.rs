@@ -69,6 +69,10 @@ fn an_unfinished_step_proves_little(#[case] step: &str, #[case] matcher: &str, #
     "nodes: {cp: {memory: 150}}\nsteps: [{run: 'echo bug >/seen; tail /dev/zero || true'}]",
     "killed for memory"
 )]
+#[case::disk_is_full(
+    "steps: [{run: 'echo bug >/seen; mount -t tmpfs -o size=1m small /var; cat /dev/zero >/var/flood || true'}]",
+    "is full"
+)]
 #[case::etcd_dies(
     "nodes: {cp: {role: etcd}}\nsteps: [{run: 'echo bug >/seen; pkill -KILL -x etcd; until systemctl -q is-failed etcd; do sleep 0.1; done'}]",
     "etcd.service died"

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bootlab::{Matrix, Run, Verdict, blocking};
 
-use crate::support::{SEEN, VERSION, cell, containers, scenario, unique};
+use crate::support::{SEEN, VERSION, cell, containers, eventually, scenario, unique};
 
 #[test]
 fn a_panic_removes_the_lab() {
@@ -15,6 +15,16 @@ fn a_panic_removes_the_lab() {
     }));
     assert_eq!(panicked.unwrap_err().downcast_ref(), Some(&1_usize));
     assert!(containers(&node).is_empty());
+}
+
+#[test]
+fn a_kill_for_memory_is_remembered_after_its_cgroup_is_gone() {
+    let body = format!("nodes: {{cp: {{memory: 150}}}}\nsteps: [{{run: echo bug >/seen}}]\n{SEEN}");
+    let lab = blocking::Lab::up(&scenario(&body), None, VERSION).unwrap();
+    lab.run("cp", "systemd-run --wait --collect --property=MemoryAccounting=yes tail /dev/zero").unwrap();
+    let is_refused = || lab.judge().reason.contains("killed for memory");
+    eventually("the engine's word", || is_refused().then_some(()));
+    assert!(is_refused());
 }
 
 #[tokio::test]

@@ -7,6 +7,7 @@ mod founding;
 mod input;
 mod judging;
 mod kept;
+mod layout;
 mod library;
 mod mirror;
 mod page;

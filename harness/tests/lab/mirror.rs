@@ -191,12 +191,16 @@ impl Site {
         }
     }
 
-    /// Also checks that the mirrors' password is not shown.
-    pub fn bootlab(&self, words: &str) -> Ran {
+    pub fn command(&self, words: &str) -> Command {
         let mut command = self.desk.command(words);
         command.env("XDG_CACHE_HOME", self.caches.path()).env("no_proxy", "127.0.0.1");
         command.env("BOOTLAB_RELEASE_MIRROR", &self.url).env("BOOTLAB_REGISTRY_MIRROR", &self.registry);
-        let ran = Ran::of(command.spawn().unwrap());
+        command
+    }
+
+    /// Also checks that the mirrors' password is not shown.
+    pub fn bootlab(&self, words: &str) -> Ran {
+        let ran = Ran::of(self.command(words).spawn().unwrap());
         [&ran.stdout, &ran.stderr].iter().for_each(|said| assert!(!said.contains(PASSWORD), "{said}"));
         ran
     }

@@ -68,7 +68,8 @@ impl Service for Azure {
     }
 
     fn refuse(&self, request: &Request) -> Option<Response> {
-        let has_header = (request.header("metadata")).is_some_and(|value| value == "true");
+        // Kubernetes's providers send `True`.
+        let has_header = request.header("metadata").is_some_and(|value| value.eq_ignore_ascii_case("true"));
         let version = request.parameter("api-version").unwrap_or_default();
         let has_version = VERSIONS.split(' ').any(|known| known == version);
         let mut seen = HashSet::new();
@@ -166,6 +167,7 @@ mod tests {
 
     #[rstest]
     #[case(ALL, &[HEADER], 200)]
+    #[case(ALL, &[("metadata", "True")], 200)]
     #[case(ALL, &[], 400)]
     #[case(ALL, &[("metadata", "false")], 400)]
     #[case(ALL, &[HEADER, ("x-forwarded-for", "10.0.0.9")], 400)]

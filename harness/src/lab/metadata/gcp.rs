@@ -153,6 +153,8 @@ fn camel_cased(name: &str, value: &Value) -> Value {
         Value::Object(_) if !USER_NAMED.contains(&name) => {
             children.map(|(name, child)| (name.to_lower_camel_case(), camel_cased(&name, child))).collect()
         }
+        // One address as text, but a list in JSON.
+        Value::String(_) if name == "ipv6s" => json!([value]),
         _ => tree::document(value),
     }
 }
@@ -218,6 +220,13 @@ mod tests {
         let reply = lab.get(path).await;
         assert_eq!(reply.status, status);
         assert_eq!(reply.headers["metadata-flavor"], "Google");
+    }
+
+    #[tokio::test]
+    async fn an_ipv6_address_is_a_list_only_in_json() {
+        let lab = lab().with_value(&instance("network-interfaces/0/ipv6s"), "fd00::10");
+        assert_eq!(lab.read(&instance("network-interfaces/0/ipv6s")).await, "fd00::10");
+        assert_eq!(lab.json(&instance("network-interfaces/0/?recursive=true")).await["ipv6s"], json!(["fd00::10"]));
     }
 
     #[tokio::test]

@@ -85,10 +85,11 @@ impl Service for Openstack {
 }
 
 fn network_data(instance: &Instance) -> Value {
-    let link = |nic: &Nic| json!({ "id": nic.name, "type": "phy", "ethernet_mac_address": nic.mac });
+    let link = |nic: &Nic| json!({ "id": nic.name, "vif_id": nic.mac, "type": "phy", "mtu": 1500, "ethernet_mac_address": nic.mac });
     let nics = instance.nics.iter();
-    let addresses = nics.flat_map(|nic| nic.addresses.iter().map(move |net| (nic, net)));
-    let networks = addresses.enumerate();
+    // Nova lists a port's first address of each family.
+    let firsts = |nic| addresses::ipv4(nic).take(1).chain(addresses::ipv6(nic).take(1)).map(move |net| (nic, net));
+    let networks = nics.flat_map(firsts).enumerate();
     let networks = networks.map(|(index, (nic, net))| network(index, nic, net));
     json!({
         "links": instance.nics.iter().map(link).collect::<Value>(),
@@ -102,9 +103,7 @@ fn network(index: usize, nic: &Nic, net: &IpNet) -> Value {
         IpNet::V4(_) => ("ipv4", "0.0.0.0"),
         IpNet::V6(_) => ("ipv6", "::"),
     };
-    // A second address in a subnet must not repeat the default route.
-    let is_first = nic.addresses.iter().find(|other| other.contains(net)) == Some(net);
-    let gateway = addresses::gateway(nic, net).filter(|_| nic.default_route && is_first);
+    let gateway = addresses::gateway(nic, net).filter(|_| nic.default_route);
     let route = gateway.map(|via| json!({ "network": anywhere, "netmask": anywhere, "gateway": via }));
     json!({
         "id": format!("network{index}"),
@@ -114,6 +113,7 @@ fn network(index: usize, nic: &Nic, net: &IpNet) -> Value {
         "netmask": net.netmask(),
         "routes": route.as_slice(),
         "network_id": nic.network,
+        "services": [],
     })
 }
 
@@ -167,8 +167,8 @@ mod tests {
         let data = lab().json("/openstack/latest/network_data.json").await;
         let networks = data["networks"].as_array().unwrap().iter();
         let gateways: Value = networks.map(|n| n["routes"][0]["gateway"].clone()).collect();
-        assert_eq!(gateways, json!(["10.0.0.1", null, "fd00::1", null]));
-        assert_eq!(data["networks"][3]["link"], data["links"][1]["id"]);
+        assert_eq!(gateways, json!(["10.0.0.1", "fd00::1", null]));
+        assert_eq!(data["networks"][2]["link"], data["links"][1]["id"]);
     }
 
     #[tokio::test]

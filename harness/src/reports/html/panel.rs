@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::logs::Log;
 use super::url;
-use crate::lab::StepRecord;
+use crate::evidence::StepRecord;
 use crate::matrix::{Cell, Topology};
 use crate::scenario::Basis;
 use crate::verdict::{Finding, Verdict};

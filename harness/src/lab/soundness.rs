@@ -1,0 +1,53 @@
+//! Whether a lab can still be trusted for a verdict.
+
+use anyhow::{Context, Result, bail};
+use futures_util::future::try_join_all;
+
+use super::Running;
+
+impl Running {
+    /// On cgroup v1 a node forgets a kill once the victim's cgroup is gone, but the engine hears of each.
+    pub(super) async fn watch_memory(&self) -> Result<()> {
+        for (name, container) in self.containers() {
+            let (docker, name, container) =
+                (self.supplier.docker().await?.clone(), name.to_owned(), container.to_owned());
+            self.tasks.lock().expect("no panic holds it").spawn(async move {
+                docker.out_of_memory(&container).await?;
+                bail!("on {name}: a process was killed for memory")
+            });
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_up(&self) -> Result<()> {
+        self.switch
+            .machines
+            .iter()
+            .try_for_each(|(name, machine)| machine.agent().check_alive().with_context(|| format!("on {name}")))
+    }
+
+    /// What can be told without asking the nodes: each is up, no service has died, no background step has failed.
+    pub(super) fn check_standing(&self) -> Result<()> {
+        self.check_up()?;
+        while let Some(ended) = self.tasks.lock().expect("no panic holds it").try_join_next() {
+            match ended {
+                Err(error) if error.is_cancelled() => {}
+                Ok(Ok(())) => {}
+                Ok(Err(error)) => drop(self.broken.set(format!("{error:#}"))),
+                Err(error) => drop(self.broken.set(error.to_string())),
+            }
+        }
+        if let Some(reason) = self.broken.get() {
+            bail!("{reason}");
+        }
+        self.history.entries().iter().try_for_each(|entry| entry.check())
+    }
+
+    pub(super) async fn check_machines(&self) -> Result<()> {
+        let check =
+            self.switch.machines.iter().map(|(name, machine)| async move {
+                machine.check_sound().await.with_context(|| format!("on {name}"))
+            });
+        try_join_all(check).await.map(drop).context("the lab is not sound")
+    }
+}
