@@ -7,6 +7,7 @@
     debian: bookworm
     etcd: 3.4.16
     coredns: 1.8.4
+    node_boots_on_cgroup_v1: true
     kubelet_runs_on_cgroup_v2: true
     needs_bridge_netfilter: true
     preflight_refuses_cgroup_v1: false
@@ -60,6 +61,6 @@
   set: { kubelet: { failCgroupV1: false } }
 - when: 1.35..
   set: { debian: trixie, preflight_refuses_cgroup_v1: true }
-# The first Debian with containerd 2.
+# The first Debian with containerd 2. Its systemd has dropped cgroup v1.
 - when: 1.36..
-  set: { debian: forky }
+  set: { debian: forky, node_boots_on_cgroup_v1: false }

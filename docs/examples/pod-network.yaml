@@ -7,6 +7,7 @@ nodes:
 steps:
   - run: |
       kubectl apply --filename - <<END
+      ---
       {apiVersion: v1, kind: Pod, metadata: {name: web, labels: {app: web}}, spec: {nodeName: cp, containers: [
         {name: web, image: "$TOOLS_IMAGE", command: [sh, -c, "echo hello from web >index.html; httpd -f"]}]}}
       ---

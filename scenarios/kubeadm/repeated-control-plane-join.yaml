@@ -30,4 +30,4 @@ symptom:
     matches: '(?s)(etcdserver: (Peer URLs already exists|can only promote a learner member").*){5}'
 healthy:
   - { step: again, fails: false, contains: Waiting for the new etcd member to join the cluster }
-expect: { bug: ..1.18.4, unknown: 1.29..1.30 }
+expect: { bug: [..1.18.4, 1.29..1.30.3] }

@@ -117,6 +117,10 @@ impl Planner<'_> {
         plan.substitutions.retain(|line| seen.insert(line.clone()));
         Ok(match &plan.no_kubelet {
             Some(reason) if plan.live => Work::Skip(reason.clone(), Arc::new(plan)),
+            _ if !self.host.cgroup_v2 && !own.traits.node_boots_on_cgroup_v1 => Work::Skip(
+                format!("the nodes of {} do not boot on cgroup v1; use a host with v2", target.label),
+                Arc::new(plan),
+            ),
             _ => Work::Run(Arc::new(plan)),
         })
     }

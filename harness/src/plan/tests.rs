@@ -4,11 +4,11 @@ use rstest::rstest;
 use serde_json::{Value, json};
 
 use super::machines::KUBEADM_CONFIG;
-use super::{Content, Planner, Work};
+use super::{Content, Planner, Role, Work};
 use crate::base::Host;
 use crate::base::assets::Assets;
 use crate::scenario::Scenario;
-use crate::versions::{Build, Catalog, Lock, Target};
+use crate::versions::{Build, Catalog, Lock, Selection, Target};
 
 fn host() -> Host {
     let kernel_config = Some("/proc/config.gz".into());
@@ -84,8 +84,11 @@ fn on_cgroup_v2_only_cells_that_need_an_old_kubelet_are_skipped(
 }
 
 #[test]
-fn a_newer_version_gets_a_newer_base_and_may_use_cgroup_v1() {
-    let Work::Run(plan) = work(host(), "1.36.0-alpha.1", "") else { panic!("it does not run") };
+fn a_newer_version_gets_a_newer_base_and_uses_cgroup_v1_while_it_can() {
+    assert!(matches!(work(host(), "1.36.0", ""), Work::Skip(reason, _) if reason.contains("cgroup v1")));
+    let Work::Run(plan) = work(Host { cgroup_v2: true, ..host() }, "1.36.0-alpha.1", "") else {
+        panic!("it does not run")
+    };
     assert_eq!(plan.nodes["cp"].image.suite, "forky");
     assert_eq!(config("1.35.0", "cp", "")[2]["failCgroupV1"], false);
 }
@@ -158,4 +161,21 @@ fn tuning_leaves_a_cluster_with_one_kind_of_etcd(#[case] nodes: &str, #[case] ki
     let Content::Text(text) = &plan.nodes["cp"].files[super::cluster::START_CONFIG] else { panic!("not a file") };
     let cluster = &crate::yaml::documents(text).unwrap()[1];
     assert_eq!(cluster["etcd"].as_object().unwrap().keys().collect::<Vec<_>>(), [kind]);
+}
+
+#[test]
+fn shortcuts_change_no_plan_but_that_of_a_cluster_with_one_control_plane() {
+    let (catalog, host) = (Catalog::new(Assets::images(), Lock::default()).unwrap(), host());
+    let selection = Selection::parse(Some("1.20.3, 1.34.3, openshift:3.11, openshift:4.21"), &catalog).unwrap();
+    let [with, without] = [true, false].map(|shortcuts| {
+        Planner { catalog: &catalog, host: &host, shortcuts }
+            .jobs(&Scenario::built_in().unwrap(), None, &selection)
+            .unwrap()
+    });
+    for (with, without) in with.iter().zip(&without) {
+        let (Work::Run(plan), Work::Run(plain)) = (&with.work, &without.work) else { continue };
+        let control_planes = plan.nodes.values().filter(|node| node.role == Role::ControlPlane).count();
+        let differs = format!("{plan:?}") != format!("{plain:?}");
+        assert_eq!(differs, plan.cluster.is_some() && control_planes == 1, "{}", with.row_name());
+    }
 }

@@ -39,6 +39,7 @@ pub struct Traits {
     pub debian: String,
     pub etcd: Version,
     pub coredns: Version,
+    pub node_boots_on_cgroup_v1: bool,
     pub kubelet_runs_on_cgroup_v2: bool,
     pub needs_bridge_netfilter: bool,
     pub preflight_refuses_cgroup_v1: bool,
