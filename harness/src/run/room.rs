@@ -6,10 +6,11 @@ use crate::plan::{Job, Role, Work};
 
 /// Beyond this many labs a core, those that stop waiting at once would starve each other.
 const MOST_PER_CORE: usize = 4;
-/// How much of a core must have been idle, on average, to start a lab beyond the usual number.
-const SPARE_CORES: f64 = 0.3;
-/// And for how long, if it runs pods: a booting cluster rests for a second now and then.
-const SPARE_FOR_LIVE: Duration = Duration::from_secs(2);
+/// To start a lab beyond the usual number, this many cores must have been idle, on average, for this long.
+const SPARE: (f64, Duration) = (0.3, Duration::ZERO);
+/// The same for a lab that runs pods. A starved control plane keeps retrying and polling, so crowding them doubles
+/// the CPU that each takes; only labs that really wait may make way.
+const SPARE_FOR_LIVE: (f64, Duration) = (0.9, Duration::from_secs(4));
 
 pub struct Room {
     always: usize,
@@ -55,14 +56,14 @@ impl Room {
         self.idle.push((Instant::now(), idle_seconds()));
     }
 
-    fn has_been_spare(&self, span: Duration) -> bool {
+    fn has_been_spare(&self, (cores, span): (f64, Duration)) -> bool {
         let Some(((now, idle), earlier)) = self.idle.split_last() else { return false };
         let start = earlier.iter().rfind(|(then, _)| *now - *then >= span);
-        start.is_some_and(|(then, before)| (idle - before) / (*now - *then).as_secs_f64() >= SPARE_CORES)
+        start.is_some_and(|(then, before)| (idle - before) / (*now - *then).as_secs_f64() >= cores)
     }
 
     pub fn admit(&mut self, job: &Job) -> bool {
-        let needed = if matches!(&job.work, Work::Run(plan) if plan.live) { SPARE_FOR_LIVE } else { Duration::ZERO };
+        let needed = if matches!(&job.work, Work::Run(plan) if plan.live) { SPARE_FOR_LIVE } else { SPARE };
         let has_cpu = self.running < self.always || self.running < self.at_most && self.has_been_spare(needed);
         let admitted = self.running == 0 || has_cpu && memory_mib(job) <= self.free_mib;
         if admitted {
