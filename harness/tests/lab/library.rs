@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use bootlab::{Matrix, Run, Verdict, blocking};
+use bootlab::{Matrix, Run, Settings, Verdict, blocking};
 
 use crate::support::{SEEN, VERSION, cell, containers, eventually, scenario, unique};
 
@@ -65,4 +65,9 @@ fn a_second_cluster_starts_from_the_saved_one_unless_shortcuts_are_off() {
     };
     run(true);
     assert_eq!([run(true), run(false)], [(Verdict::Bug, true), (Verdict::Healthy, false)]);
+
+    let clusters = walkdir::WalkDir::new(Settings::from_env().unwrap().cache.join("clusters")).min_depth(2);
+    let saved = clusters.into_iter().flatten().filter_map(|entry| entry.metadata().ok());
+    let control_planes = saved.filter(|file| file.len() > 100_000);
+    assert!(control_planes.map(|file| file.len()).min().unwrap() < 10 << 20, "etcd's zeros were saved");
 }

@@ -10,5 +10,5 @@ port=$(grep --no-messages --only-matching --perl-regexp -- '--secure-port=\K\d+'
 # A kubelet that is refused backs off for seconds. One that hears nothing is still trying when the API server listens.
 nft "table inet restoring { chain output { type filter hook output priority 0; tcp sport $port tcp flags rst drop; }; }"
 systemctl start kubelet
-until [[ $(ss --no-header --listening --tcp sport "$port") ]]; do sleep 0.2; done
+until pgrep --exact kube-apiserver >/dev/null && [[ $(ss --no-header --listening --tcp sport "$port") ]]; do sleep 0.2; done
 nft delete table inet restoring
