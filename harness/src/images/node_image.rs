@@ -39,7 +39,8 @@ impl Supplier {
             true => Some(
                 self.cache
                     .entry(&format!("usr/{name}"), |folder| self.copy_out(&id, "/usr", folder))
-                    .await?
+                    .await
+                    .context("copying the node image into the cache")?
                     .join("usr"),
             ),
             false => None,
