@@ -67,7 +67,7 @@ fn a_second_cluster_starts_from_the_saved_one_unless_shortcuts_are_off() {
     assert_eq!([run(true), run(false)], [(Verdict::Bug, true), (Verdict::Healthy, false)]);
 
     let clusters = walkdir::WalkDir::new(Settings::from_env().unwrap().cache.join("clusters")).min_depth(2);
-    let saved = clusters.into_iter().flatten().filter_map(|entry| entry.metadata().ok());
-    let control_planes = saved.filter(|file| file.len() > 100_000);
-    assert!(control_planes.map(|file| file.len()).min().unwrap() < 10 << 20, "etcd's zeros were saved");
+    let control_planes = clusters.into_iter().flatten().filter(|entry| entry.file_name() == "cp");
+    let newest = control_planes.map(|entry| entry.metadata().unwrap()).max_by_key(|file| file.modified().unwrap());
+    assert!(newest.unwrap().len() < 20 << 20, "etcd's zeros were saved");
 }

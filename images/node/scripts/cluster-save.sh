@@ -7,8 +7,8 @@ trap 'pkill -CONT --exact etcd || true' EXIT
 pkill -STOP --exact etcd || true
 cd /
 for family in ip ip6; do ${family}tables-save --table nat | sed -nE '/^[*:]|KUBE-|^COMMIT/p' >run/bootlab/$family.rules; done
-# etcd's files are mostly zeros.
-for file in var/lib/etcd/member/*/{*.wal,d[b]}; do fallocate --dig-holes "$file" || true; done
-# On FUSE, a folder that tar walks itself seems to change under it.
-find etc/kubernetes var/lib/etc[d] var/lib/kubelet/{pki,*.yaml,*.env} run/bootlab/*.rules ! -name '*.tmp' -print0 >run/bootlab/saved
-tar --create --sparse --no-recursion --null --files-from=run/bootlab/saved
+# etcd's files are mostly zeros, which only a copy turns into holes.
+copy=$(mktemp --directory --tmpdir=/var)
+cp --archive --parents --sparse=always etc/kubernetes var/lib/etc[d] var/lib/kubelet/{pki,*.yaml,*.env} run/bootlab/*.rules "$copy"
+(cd "$copy" && tar --create --sparse --exclude='*.tmp' etc/* var/lib/etc[d] var/lib/kubelet/* run/bootlab/*)
+rm -r "$copy"
