@@ -1,10 +1,12 @@
 //! What a plan tells kubeadm, and what it makes of hosts that this machine is not.
 
+use std::sync::Arc;
+
 use rstest::rstest;
 use serde_json::{Value, json};
 
 use super::machines::KUBEADM_CONFIG;
-use super::{Content, Planner, Role, Work};
+use super::{Content, Node, Plan, Planner, Role, Work};
 use crate::base::Host;
 use crate::base::assets::Assets;
 use crate::scenario::Scenario;
@@ -23,14 +25,18 @@ fn work(host: Host, version: &str, body: &str) -> Work {
     Planner { catalog: &catalog, host: &host, shortcuts: true }.job(&scenario, &scenario.rows[0], &target).unwrap().work
 }
 
-fn config(version: &str, node: &str, body: &str) -> Vec<Value> {
-    config_on(host(), version, node, body)
+fn plan(host: Host, version: &str, body: &str) -> Arc<Plan> {
+    let Work::Run(plan) = work(host, version, body) else { panic!("it does not run") };
+    plan
 }
 
-fn config_on(host: Host, version: &str, node: &str, body: &str) -> Vec<Value> {
-    let Work::Run(plan) = work(host, version, body) else { panic!("it does not run") };
-    let Content::Text(text) = &plan.nodes[node].files[KUBEADM_CONFIG] else { panic!("not a file") };
+fn documents(node: &Node, path: &str) -> Vec<Value> {
+    let Content::Text(text) = &node.files[path] else { panic!("not a file") };
     crate::yaml::documents(text).unwrap()
+}
+
+fn config(version: &str, node: &str, body: &str) -> Vec<Value> {
+    documents(&plan(host(), version, body).nodes[node], KUBEADM_CONFIG)
 }
 
 #[rstest]
@@ -86,18 +92,15 @@ fn on_cgroup_v2_only_cells_that_need_an_old_kubelet_are_skipped(
 #[test]
 fn a_newer_version_gets_a_newer_base_and_uses_cgroup_v1_while_it_can() {
     assert!(matches!(work(host(), "1.36.0", ""), Work::Skip(reason, _) if reason.contains("cgroup v1")));
-    let Work::Run(plan) = work(Host { cgroup_v2: true, ..host() }, "1.36.0-alpha.1", "") else {
-        panic!("it does not run")
-    };
+    let plan = plan(Host { cgroup_v2: true, ..host() }, "1.36.0-alpha.1", "");
     assert_eq!(plan.nodes["cp"].image.suite, "forky");
     assert_eq!(config("1.35.0", "cp", "")[2]["failCgroupV1"], false);
 }
 
 #[test]
 fn a_saved_cluster_is_shared_only_by_clusters_that_are_the_same() {
-    let key = |body: &str| match work(host(), "1.34.3", &format!("start: cluster\n{body}")) {
-        Work::Run(plan) => plan.cluster.as_ref().unwrap().key.clone().unwrap(),
-        _ => panic!("it does not run"),
+    let key = |body: &str| {
+        plan(host(), "1.34.3", &format!("start: cluster\n{body}")).cluster.as_ref().unwrap().key.clone().unwrap()
     };
     assert_eq!(key(""), key("nodes: {cp: {}, later: {join: false}}\nsteps: [{run: a}]"));
     for change in [
@@ -127,7 +130,7 @@ fn the_lab_ignores_the_checks_that_it_would_fail(
     #[case] body: &str,
     #[case] ignored: Value,
 ) {
-    let init = &config_on(Host { kernel, ..host() }, version, "cp", body)[0];
+    let init = &documents(&plan(Host { kernel, ..host() }, version, body).nodes["cp"], KUBEADM_CONFIG)[0];
     assert_eq!(init["nodeRegistration"]["ignorePreflightErrors"], ignored);
 }
 
@@ -135,7 +138,7 @@ fn the_lab_ignores_the_checks_that_it_would_fail(
 #[case("1.34.3", "")]
 #[case("1.35.0-rc.1", " --allow-experimental-upgrades --ignore-preflight-errors=SystemVerification")]
 fn an_upgrade_gets_the_flags_that_its_target_needs(#[case] version: &str, #[case] flags: &str) {
-    let Work::Run(plan) = work(host(), version, "steps: {do: upgrade}") else { panic!("it does not run") };
+    let plan = plan(host(), version, "steps: {do: upgrade}");
     assert_eq!(plan.steps[0].title, format!("kubeadm upgrade apply v{version} --yes{flags}"));
 }
 
@@ -145,7 +148,7 @@ fn an_upgrade_gets_the_flags_that_its_target_needs(#[case] version: &str, #[case
 fn aws_names_an_instance_after_its_first_nic(#[case] nics: &str, #[case] name: &str) {
     let networks = "networks: {a: {subnet: 10.1.0.0/24}, b: {subnet: 10.2.0.0/24}, six: {subnet: 'fd00::/64'}}";
     let body = format!("platform: aws\n{networks}\nnodes: {{cp: {{nics: {nics}}}}}");
-    let Work::Run(plan) = work(host(), "1.34.3", &body) else { panic!("it does not run") };
+    let plan = plan(host(), "1.34.3", &body);
     let instance = &plan.cloud.as_ref().unwrap().instances[0];
     assert_eq!(instance.hostname, name.replace("ID", &instance.id));
 }
@@ -155,11 +158,8 @@ fn aws_names_an_instance_after_its_first_nic(#[case] nics: &str, #[case] name: &
 #[case("{cp: {}, e: {role: etcd}}", "external")]
 #[case("{cp: {kubeadm: {cluster: {etcd: {external: {endpoints: [a]}}}}}}", "external")]
 fn tuning_leaves_a_cluster_with_one_kind_of_etcd(#[case] nodes: &str, #[case] kind: &str) {
-    let Work::Run(plan) = work(host(), "1.34.3", &format!("start: cluster\nnodes: {nodes}")) else {
-        panic!("it does not run")
-    };
-    let Content::Text(text) = &plan.nodes["cp"].files[super::cluster::START_CONFIG] else { panic!("not a file") };
-    let cluster = &crate::yaml::documents(text).unwrap()[1];
+    let plan = plan(host(), "1.34.3", &format!("start: cluster\nnodes: {nodes}"));
+    let cluster = &documents(&plan.nodes["cp"], super::cluster::START_CONFIG)[1];
     assert_eq!(cluster["etcd"].as_object().unwrap().keys().collect::<Vec<_>>(), [kind]);
 }
 
