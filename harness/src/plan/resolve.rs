@@ -11,7 +11,7 @@ use super::network::{Outline, Wiring, or_default_node};
 use super::place::{Planned, Problem, at};
 use super::steps::Steps;
 use super::{Action, Node, Plan, Planner, Platform, Role, Rules, Script, Snapshot, Source, Work};
-use super::{cloud, cluster, etcd, preflight, services};
+use super::{cloud, cluster, etcd, services};
 use crate::scenario::spec::Spec;
 use crate::scenario::{Row, render};
 use crate::versions::Target;
@@ -43,7 +43,7 @@ impl Planner<'_> {
 
     fn plan(&self, spec: &Spec, wiring: Wiring, target: &Target, context: &Value) -> Planned<Work> {
         let own = self.stack(target.build.clone())?;
-        let stacks = match self.stacks(spec, target)? {
+        let stacks = match self.stacks(spec, target, &own)? {
             Ok(stacks) => stacks,
             Err(reason) => return Ok(Work::NotApplicable(reason)),
         };
@@ -101,15 +101,13 @@ impl Planner<'_> {
             cluster::cluster(&plan, members, after_init, tuned)
         });
 
-        let mut ignored_checks = preflight::ignored(self.host, &own.traits, false);
-        ignored_checks.retain(|check| own.traits.upgrade_checks.iter().any(|run| run == check));
-        plan.substitutions.extend(preflight::substitutions(&ignored_checks));
-        let mut steps = Steps::new(&plan, &own.software, &ignored_checks);
+        let mut steps = Steps::new(&plan, &own, self.host);
         let resolved = steps.resolve(&spec.steps, &target.version)?;
         let rules = checks::rules(
             spec,
             &Scope { nodes: &plan.nodes, step_ids: &steps.ids, default_node: &plan.nodes[0].name },
         )?;
+        plan.substitutions.extend(steps.substitutions);
         (plan.steps, plan.rules) = (resolved, rules);
         plan.snapshot = snapshots(spec, &plan)?;
         plan.live = is_live(&plan);

@@ -8,6 +8,7 @@ use crate::scenario::spec::{OtherVersion, Spec};
 use crate::versions::{Build, Target, Traits};
 
 /// The software that a node starts with, and how its version wants to be treated.
+#[derive(Clone)]
 pub struct Stack {
     pub software: Software,
     pub traits: Traits,
@@ -49,13 +50,13 @@ impl Planner<'_> {
     }
 
     /// One for each node. The inner error says why the cell does not apply.
-    pub(super) fn stacks(&self, spec: &Spec, target: &Target) -> Planned<Result<Vec<Stack>, String>> {
+    pub(super) fn stacks(&self, spec: &Spec, target: &Target, own: &Stack) -> Planned<Result<Vec<Stack>, String>> {
         let mut stacks = Vec::new();
         for (name, node) in &spec.nodes {
             let other = node.version.as_ref().map(|version| (version, at("nodes").at(name).at("version")));
             let other = other.or(spec.upgrade_from.as_ref().map(|version| (version, at("upgrade_from"))));
-            let build = match other.map(|(version, place)| self.other_build(version, target, &place)).transpose()? {
-                None => target.build.clone(),
+            let stack = match other.map(|(version, place)| self.other_build(version, target, &place)).transpose()? {
+                None => own.clone(),
                 Some(Err(reason)) => return Ok(Err(reason)),
                 Some(Ok(build))
                     if node.version.is_none()
@@ -63,9 +64,9 @@ impl Planner<'_> {
                 {
                     return Ok(Err(format!("it upgrades from {}", build.version)));
                 }
-                Some(Ok(build)) => Some(build),
+                Some(Ok(build)) => self.stack(Some(build))?,
             };
-            stacks.push(self.stack(build)?);
+            stacks.push(stack);
         }
         Ok(Ok(stacks))
     }

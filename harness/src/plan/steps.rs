@@ -6,8 +6,9 @@ use indexmap::IndexMap;
 
 use super::checks::{self, Scope};
 use super::place::{Place, Planned, at};
-use super::{Action, Node, Plan, Role, Script, Software, Step, cluster, faults, preflight};
-use crate::base::{quoted, word};
+use super::software::Stack;
+use super::{Action, Node, Plan, Role, Script, Step, cluster, faults, preflight};
+use crate::base::{Host, quoted, word};
 use crate::scenario::spec::{self, State, Verb};
 use crate::versions::{Build, Part, Version};
 
@@ -18,15 +19,15 @@ pub struct Steps<'a> {
     /// The nodes as the steps so far have left them.
     nodes: IndexMap<String, Node>,
     /// The cell's own, which an upgrade installs.
-    software: &'a Software,
-    /// The preflight checks to ignore for it. An upgrade does not read them from the node's config.
-    ignored_checks: &'a [&'static str],
+    stack: &'a Stack,
+    host: &'a Host,
     pub ids: IndexMap<String, ()>,
+    pub substitutions: Vec<String>,
 }
 
 impl<'a> Steps<'a> {
-    pub fn new(plan: &'a Plan, software: &'a Software, ignored_checks: &'a [&'static str]) -> Self {
-        Self { plan, nodes: plan.nodes.clone(), software, ignored_checks, ids: IndexMap::new() }
+    pub fn new(plan: &'a Plan, stack: &'a Stack, host: &'a Host) -> Self {
+        Self { plan, nodes: plan.nodes.clone(), stack, host, ids: IndexMap::new(), substitutions: Vec::new() }
     }
 
     pub fn resolve(&mut self, written: &[spec::Step], version: &Version) -> Planned<Vec<Step>> {
@@ -47,6 +48,7 @@ impl<'a> Steps<'a> {
             if let Action::Reboot(node) = &step.action {
                 self.nodes.insert(node.name.clone(), (**node).clone());
             }
+            self.substitutions.extend(preflight::substitutions(&self.ignored_by(written)));
             steps.push(step);
         }
         Ok(steps)
@@ -111,7 +113,9 @@ impl<'a> Steps<'a> {
         if verb == Verb::Reboot {
             return Ok(("reboot".into(), Action::Reboot(Box::new(self.rebooted(node, written, place)?))));
         }
-        let Some(build) = &self.software.build else { return place.at("do").refuse("this release runs no kubeadm") };
+        let Some(build) = &self.stack.software.build else {
+            return place.at("do").refuse("this release runs no kubeadm");
+        };
         let first = self
             .nodes
             .values()
@@ -123,7 +127,7 @@ impl<'a> Steps<'a> {
             Verb::Reset => "kubeadm reset --force".to_owned(),
             Verb::Upgrade => self.upgrade_command(&build.version, first, written),
             Verb::Install | Verb::Reboot => {
-                let binaries = self.software.binaries().into_keys().map(|name| (name.to_owned(), ())).collect();
+                let binaries = self.stack.software.binaries().into_keys().map(|name| (name.to_owned(), ())).collect();
                 written.args.iter().try_for_each(|name| place.at("args").find("binary", name, &binaries).copied())?;
                 let script =
                     self.install(|name| written.args.is_empty() || written.args.iter().any(|wanted| wanted == name));
@@ -153,14 +157,25 @@ impl<'a> Steps<'a> {
             true => format!("kubeadm upgrade apply v{version} --yes"),
             false => "kubeadm upgrade node".to_owned(),
         };
-        if !self.ignored_checks.is_empty() && !preflight::ignores_all(written) {
-            command += &format!(" --ignore-preflight-errors={}", self.ignored_checks.join(","));
+        let ignored = self.ignored_by(written);
+        if !ignored.is_empty() {
+            command += &format!(" --ignore-preflight-errors={}", ignored.join(","));
         }
         command
     }
 
+    /// The preflight checks that a step must name itself: an upgrade does not read them from the node's config.
+    fn ignored_by(&self, written: &spec::Step) -> Vec<&'static str> {
+        if written.verb != Some(Verb::Upgrade) || preflight::ignores_all(written) {
+            return Vec::new();
+        }
+        let mut ignored = preflight::ignored(self.host, &self.stack.traits, false);
+        ignored.retain(|check| self.stack.traits.upgrade_checks.iter().any(|run| run == check));
+        ignored
+    }
+
     fn install(&self, wanted: impl Fn(&str) -> bool) -> String {
-        let binaries = self.software.binaries().into_iter().filter(|(name, _)| wanted(name));
+        let binaries = self.stack.software.binaries().into_iter().filter(|(name, _)| wanted(name));
         binaries.map(|(name, path)| format!("ln -sf {} /{}/{}\n", quoted(&path), Part::BIN, quoted(name))).collect()
     }
 

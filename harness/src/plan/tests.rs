@@ -143,6 +143,16 @@ fn an_upgrade_gets_the_flags_that_its_target_needs(#[case] version: &str, #[case
 }
 
 #[rstest]
+#[case("{do: upgrade}", true)]
+#[case("{do: upgrade, when: '1.36'}", false)]
+#[case("{do: upgrade, args: --ignore-preflight-errors=all}", false)]
+#[case("{do: init}", false)]
+fn a_check_ignored_for_an_upgrade_is_recorded_only_then(#[case] step: &str, #[case] recorded: bool) {
+    let plan = plan(host(), "1.35.0", &format!("upgrade_from: 1.34.3\nsteps: {step}"));
+    assert_eq!(plan.substitutions.iter().any(|line| line.contains("SystemVerification")), recorded);
+}
+
+#[rstest]
 #[case("[{network: a}, {network: b, default_route: true}]", "ip-10-1-0-10.ec2.internal")]
 #[case("[{network: six}]", "ID.ec2.internal")]
 fn aws_names_an_instance_after_its_first_nic(#[case] nics: &str, #[case] name: &str) {
