@@ -89,14 +89,14 @@ impl Running {
                 .into_iter()
                 .collect();
             if let Err(error) = self.check_standing() {
-                return self.check_machines().await.and(Err(error));
+                return self.check_sound().await.and(Err(error));
             }
             match judge.round(began.elapsed(), &seen) {
                 Next::Wait => pace.pause().await,
                 Next::Confirm => tokio::time::sleep(Duration::from_millis(if quiet { 30 } else { 400 })).await,
                 Next::Done(judgement) => {
                     return self
-                        .check_machines()
+                        .check_sound()
                         .await
                         .and_then(|()| self.check_standing().context("while judging"))
                         .map(|()| judgement);

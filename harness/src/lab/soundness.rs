@@ -29,6 +29,12 @@ impl Running {
     /// What can be told without asking the nodes: each is up, no service has died, no background step has failed.
     pub(super) fn check_standing(&self) -> Result<()> {
         self.check_up()?;
+        self.check_services()?;
+        self.history.entries().iter().try_for_each(|entry| entry.check())
+    }
+
+    /// Fails once a service has died or the engine has reported a kill for memory.
+    fn check_services(&self) -> Result<()> {
         while let Some(ended) = self.tasks.lock().expect("no panic holds it").try_join_next() {
             match ended {
                 Err(error) if error.is_cancelled() => {}
@@ -37,17 +43,15 @@ impl Running {
                 Err(error) => drop(self.broken.set(error.to_string())),
             }
         }
-        if let Some(reason) = self.broken.get() {
-            bail!("{reason}");
-        }
-        self.history.entries().iter().try_for_each(|entry| entry.check())
+        self.broken.get().map_or(Ok(()), |reason| bail!("{reason}"))
     }
 
-    pub(super) async fn check_machines(&self) -> Result<()> {
+    /// Whether the lab itself is whole, whatever became of the steps.
+    pub(super) async fn check_sound(&self) -> Result<()> {
         let check =
             self.switch.machines.iter().map(|(name, machine)| async move {
                 machine.check_sound().await.with_context(|| format!("on {name}"))
             });
-        try_join_all(check).await.map(drop).context("the lab is not sound")
+        try_join_all(check).await.and_then(|_| self.check_services()).context("the lab is not sound")
     }
 }

@@ -39,7 +39,8 @@ impl Running {
         };
         match played.await {
             // A step that fails in a broken lab is only the messenger.
-            Err(error) => Err(match self.check_machines().await {
+            Err(error) => Err(match self.check_sound().await {
+                Err(cause) if cause.root_cause().to_string() == error.root_cause().to_string() => cause,
                 Err(cause) => anyhow::anyhow!("{cause:#}; {error:#}"),
                 Ok(()) => error,
             }),

@@ -69,6 +69,10 @@ fn an_unfinished_step_proves_little(#[case] step: &str, #[case] matcher: &str, #
     "nodes: {cp: {memory: 150}}\nsteps: [{run: 'echo bug >/seen; tail /dev/zero || true'}]",
     "killed for memory"
 )]
+#[case::a_step_fails_after_a_kill_that_only_the_engine_remembers(
+    "nodes: {cp: {memory: 150}}\nsteps: [{run: 'echo bug >/seen; systemd-run --wait --collect -p MemoryAccounting=yes tail /dev/zero || sleep 2; false'}]",
+    "killed for memory"
+)]
 #[case::disk_is_full(
     "steps: [{run: 'echo bug >/seen; mount -t tmpfs -o size=1m small /var; cat /dev/zero >/var/flood || true'}]",
     "is full"
