@@ -139,12 +139,10 @@ fn rows(text: &str) -> Result<Vec<Row>, Fault> {
 impl Row {
     fn new(variant: Option<String>, tree: Tree) -> Result<Self, Fault> {
         let vars: Value = tree.get("vars").map_or(Ok(json!({})), Tree::read)?;
-        let mut head = tree.only(&["product", "basis", "versions", "expect"]);
-        render(&mut head, &json!({ "vars": vars }))?;
-        if let Some(title) = tree.get("title") {
-            title.read::<String>()?;
-        }
-        head.patch(&tree.only(&["title", "issue"]));
+        let mut rendered = tree.only(&["product", "basis", "versions", "expect"]);
+        render(&mut rendered, &json!({ "vars": vars }))?;
+        let entries = [rendered.entries(), tree.only(&["title", "issue"]).entries()].concat();
+        let head = Tree { line: tree.line, kind: Kind::Map(entries) };
         let Header { title, issue, product, basis, versions, expect } = head.read().map_err(|fault| {
             // A misspelt `title` is better reported as the unknown key it is.
             let unknown =
