@@ -12,7 +12,7 @@ symptom:
     contains: "listen tcp {{ nodes.cp.address }}:2380: bind: cannot assign requested address"
 healthy:
   # Over loopback, so that an API server that came back on any address would count.
-  - run: curl --silent --insecure https://127.0.0.1:6443/healthz
+  - run: curl --silent --insecure --max-time 2 https://127.0.0.1:6443/healthz
     equals: ok
 judge_timeout: 4m
 expect: { bug: all }
