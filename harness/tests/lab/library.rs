@@ -69,5 +69,5 @@ fn a_second_cluster_starts_from_the_saved_one_unless_shortcuts_are_off() {
     let clusters = walkdir::WalkDir::new(Settings::from_env().unwrap().cache.join("clusters")).min_depth(2);
     let control_planes = clusters.into_iter().flatten().filter(|entry| entry.file_name() == "cp");
     let newest = control_planes.map(|entry| entry.metadata().unwrap()).max_by_key(|file| file.modified().unwrap());
-    assert!(newest.unwrap().len() < 20 << 20, "etcd's zeros were saved");
+    assert!(newest.unwrap().len() < 10 << 20, "etcd's zeros were saved");
 }
